@@ -7,6 +7,9 @@
 
 #include "base/arena.h"
 
+/* A constant list of strings that ends in NULL. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 #define PRINTF_LIKE(format_index, first_argument) __attribute__((format(printf, format_index, first_argument)))
 
 const char *text_copy(Arena *arena, const char *text, size_t length);

@@ -10,15 +10,15 @@ typedef struct {
 /* A file that does not match its own claim has been reported; the claim is then what would be published. */
 static const Digest *current_digest(const Checker *checker, const Binding *binding)
 {
-    if (binding->claim->sha256.known || *standing_of(checker, binding) == STANDING_NONE)
+    if (binding->claim->sha256.known || *trust_of(checker, binding) == TRUST_NONE)
         return &binding->claim->sha256;
-    return &file_identity(binding->file, *standing_of(checker, binding) == STANDING_POINTER)->sha256;
+    return &file_identity(binding->file, *trust_of(checker, binding) == TRUST_POINTER)->sha256;
 }
 
 static Current index_current(Checker *checker)
 {
     Current current = {0};
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         const Digest *digest = current_digest(checker, binding);
         if (binding->claim->locate != LOCATE_IN_FOLDER)
             map_put(checker->arena, &current.by_path, binding->claim->path, binding);
@@ -33,11 +33,11 @@ static const Binding *counterpart(const Checker *checker, const Current *current
 {
     /* The entry's model is the model wherever it lies, or a new one could hide behind a copy of the old. */
     if (claim->role == ROLE_CHECKPOINT && claim == published->files.items &&
-        subject_first(checker->subject, ROLE_CHECKPOINT))
-        return subject_first(checker->subject, ROLE_CHECKPOINT);
+        first_with_role(checker->bound, ROLE_CHECKPOINT))
+        return first_with_role(checker->bound, ROLE_CHECKPOINT);
     const Binding *binding = map_get(&current->by_path, claim->path);
     if (!binding && claim->role == ROLE_CONFIG)
-        binding = subject_first(checker->subject, ROLE_CONFIG);
+        binding = first_with_role(checker->bound, ROLE_CONFIG);
     return binding ? binding : map_get_bytes(&current->by_digest, claim->sha256.bytes, DIGEST_BYTES);
 }
 
@@ -72,7 +72,7 @@ typedef VEC(const FileClaim *) Moved;
 
 static void compare_entry(Checker *checker, const Entry *published, Moved *moved)
 {
-    if (checker->subject->skip == SKIP_NOT_SELECTED) {
+    if (checker->bound->skip == SKIP_NOT_SELECTED) {
         check_skipped(checker, CHECK_BASELINE, "left out by --only");
         return;
     }
@@ -90,27 +90,27 @@ static void compare_entry(Checker *checker, const Entry *published, Moved *moved
 }
 
 typedef struct {
-    Outcome *outcome;
+    EntryResult *result;
     const Binding *binding;
 } Listed;
 
 static void index_listed(Checker *checker, Map *by_path)
 {
-    EACH (Outcome, outcome, &checker->report->outcomes)
-        EACH (const Binding, binding, &outcome->subject->files) {
+    EACH (EntryResult, result, &checker->report->results)
+        EACH (const Binding, binding, &result->bound->files) {
             const char *path = binding->claim->locate == LOCATE_IN_FOLDER ? binding->path : binding->claim->path;
             if (path && !binding->is_borrowed)
                 map_put(checker->arena, by_path, path,
-                        arena_copy(checker->arena, &(Listed){outcome, binding}, 1, sizeof(Listed)));
+                        arena_copy(checker->arena, &(Listed){result, binding}, 1, sizeof(Listed)));
         }
 }
 
 /* No move to another entry, new name or other dialect lets a published path have new bytes. */
 static void compare_path(Checker *checker, const Listed *listed, const FileClaim *published)
 {
-    if (!listed || !published->sha256.known || listed->outcome->subject->skip == SKIP_NOT_SELECTED)
+    if (!listed || !published->sha256.known || listed->result->bound->skip == SKIP_NOT_SELECTED)
         return;
-    focus_on(checker, listed->outcome);
+    focus_on(checker, listed->result);
     compare_file(checker, listed->binding, published);
 }
 static void compare_unnamed(Checker *checker, const Map *by_path, const Entry *published)
@@ -122,7 +122,7 @@ static void compare_unnamed(Checker *checker, const Map *by_path, const Entry *p
             continue;
         /* Where an entry is only a file, it is there for as long as the file is listed. */
         is_kept |= text_is(published->name, claim->path);
-        listed->outcome->is_new &= !is_kept;
+        listed->result->is_new &= !is_kept;
         compare_path(checker, listed, claim);
     }
     if (is_kept)
@@ -152,10 +152,10 @@ void check_baseline(Checker *checker)
     if (!baseline)
         return;
     Moved moved = {0};
-    EACH (Outcome, outcome, &checker->report->outcomes) {
-        const Entry *published = find_entry(checker, baseline, outcome->subject->entry->name);
-        focus_on(checker, outcome);
-        outcome->is_new = !published;
+    EACH (EntryResult, result, &checker->report->results) {
+        const Entry *published = find_entry(checker, baseline, result->bound->entry->name);
+        focus_on(checker, result);
+        result->is_new = !published;
         if (published)
             compare_entry(checker, published, &moved);
     }

@@ -1,6 +1,7 @@
 /* Why a file is missing or wrong, and what to do about it, from the evidence that was gathered while reading. */
 #include "base/path.h"
 #include "check/check.h"
+#include "names/classify.h"
 
 /* A look at the strays for each missing file would be quadratic, and the first few hints tell the story. */
 enum { MOST_FINDINGS_WITH_A_SEARCH = 50 };
@@ -55,7 +56,7 @@ static bool is_pointer(const Case *c)
 static bool is_no_content(const Case *c)
 {
     if (c->file->content == CONTENT_WEB_PAGE && !is_declared(c->claim, &c->file->found) &&
-        !contains_any_nocase(path_extension(c->file->path), "htm"))
+        !name_has(c->file->name, NAME_WEB_ENDING))
         return conclude(
             c, "html-page",
             "the download gave a login, quota or error page: open the file to see which, and use the raw link",
@@ -80,8 +81,8 @@ static const Binding *binding_that_declares(Checker *checker, const Digest *dige
 {
     Map *index = &checker->bindings_by_digest;
     if (map_add(checker->arena, index, "built"))
-        EACH (const Subject, subject, &checker->release->subjects)
-            EACH (const Binding, binding, &subject->files)
+        EACH (const BoundEntry, bound, &checker->release->entries)
+            EACH (const Binding, binding, &bound->files)
                 if (binding->claim->sha256.known && binding->path)
                     map_put_bytes(checker->arena, index, binding->claim->sha256.bytes, DIGEST_BYTES, binding);
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
@@ -135,8 +136,8 @@ static bool has_telling_content(const Case *c)
         return conclude(c, NULL, "it was damaged after the manifest was made: fetch it again", "%s, and is damaged: %s",
                         message, file->damage->text);
     /* Only a CRC can show that every byte is as its writer left it. */
-    bool is_proven =
-        text_is(file->inventory->format, "torch-zip") && !file->inventory->lacks_crc && file->found.sha256.known;
+    bool is_proven = format_has(file->inventory->format, FORMAT_CRCS_COVER_ALL) && !file->inventory->lacks_crc &&
+                     file->found.sha256.known;
     return is_proven && conclude(c, NULL,
                                  "fetching it again will not help: it was saved again or replaced, so update the "
                                  "manifest or restore the old file",
@@ -188,7 +189,7 @@ static bool is_present_otherwise(Checker *checker, const Binding *binding, Findi
     bool may_search = binding->path && checker->report->findings.count <= MOST_FINDINGS_WITH_A_SEARCH;
     for (size_t i = 0; may_search && !stray && i < checker->release->strays.count; i++) {
         const char *path = checker->release->strays.items[i].path;
-        if (!starts_with(path, binding->path) || !is_partial_download(path))
+        if (!starts_with(path, binding->path) || !name_has(classify(path), NAME_PARTIAL_DOWNLOAD))
             continue;
         stray = path;
         finding->cause = "partial-download";
@@ -205,7 +206,7 @@ static bool has_other_shards(Checker *checker, const Binding *binding, Finding *
 {
     if (binding->role != ROLE_SHARD || checker->report->findings.count > MOST_FINDINGS_WITH_A_SEARCH)
         return false;
-    EACH (const Binding, sibling, &checker->subject->files)
+    EACH (const Binding, sibling, &checker->bound->files)
         if (sibling->role == ROLE_SHARD && sibling->file->presence != PRESENCE_MISSING)
             return false;
     const char *folder = path_dirname(checker->arena, binding->path);
@@ -213,7 +214,7 @@ static bool has_other_shards(Checker *checker, const Binding *binding, Finding *
     Strings others = {0};
     EACH (const Stray, stray, &checker->release->strays)
         if (starts_with(stray->path, folder) && path_basename(stray->path) == stray->path + name_at &&
-            role_by_name(stray->path) == ROLE_CHECKPOINT)
+            stray->name.role == ROLE_CHECKPOINT)
             PUSH(checker->arena, &others, stray->path);
     for (size_t i = 0; i < others.count; i++)
         map_add(checker->arena, &checker->explained_strays, others.items[i]);
@@ -238,7 +239,7 @@ void explain_missing(Checker *checker, const Binding *binding, Finding *finding)
         return;
     if (binding->claim->locate == LOCATE_BLOB) {
         finding->hint = "put the blob beside the table, or name it with --blob";
-    } else if (checker->subject->is_absent) {
+    } else if (checker->bound->is_absent) {
         bool doubts_root =
             checker->manifest->root_rule != ROOT_BESIDE ||
             (checker->report->findings.count <= MOST_FINDINGS_WITH_A_SEARCH && nothing_is_there(checker));

@@ -9,7 +9,7 @@ static void (*const release_checks[])(Checker *) = {check_manifest, check_expect
 /* Every check that the entry's files would have had shows as skipped. */
 static void skip_files(Checker *checker, const char *why)
 {
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         check_skipped(checker, CHECK_FILES, why);
         check_skipped(checker, CHECK_DIGEST, why);
         if (binding->role == ROLE_CONFIG)
@@ -23,18 +23,18 @@ static void skip_files(Checker *checker, const char *why)
 
 static void check_entry(Checker *checker)
 {
-    const Subject *subject = checker->subject;
-    if (subject->skip == SKIP_NOT_SELECTED) {
+    const BoundEntry *bound = checker->bound;
+    if (bound->skip == SKIP_NOT_SELECTED) {
         check_skipped(checker, CHECK_MANIFEST, "left out by --only");
         skip_files(checker, "left out by --only");
         return;
     }
     check_fields(checker);
-    if (subject->skip || checker->options->mode == MODE_MANIFEST_ONLY) {
-        skip_files(checker, subject->skip ? "absent, and left out by --ignore-missing" : "left out by --manifest-only");
+    if (bound->skip || checker->options->mode == MODE_MANIFEST_ONLY) {
+        skip_files(checker, bound->skip ? "absent, and left out by --ignore-missing" : "left out by --manifest-only");
         return;
     }
-    EACH (const Binding, binding, &subject->files) {
+    EACH (const Binding, binding, &bound->files) {
         checker->muted = binding->is_borrowed;
         for (size_t i = 0; i < COUNT_OF(file_checks); i++)
             file_checks[i](checker, binding);
@@ -45,33 +45,33 @@ static void check_entry(Checker *checker)
 }
 
 /* The report shows what is declared; the checks fill in what is only found. */
-static Outcome start_outcome(Arena *arena, const Subject *subject)
+static EntryResult start_result(Arena *arena, const BoundEntry *bound)
 {
-    const Entry *entry = subject->entry;
-    Outcome outcome = {
-        .subject = subject,
-        .standings = NEW_ARRAY(arena, Standing, subject->files.count),
+    const Entry *entry = bound->entry;
+    EntryResult result = {
+        .bound = bound,
+        .trust = NEW_ARRAY(arena, Trust, bound->files.count),
         .scale = entry->stated[TOPIC_SCALE],
         .step = doc_count(entry->stated[TOPIC_STEP]),
         .epoch = doc_real(entry->stated[TOPIC_EPOCH]),
         .elements = entry->elements,
     };
-    EACH (const Binding, binding, &subject->files) {
+    EACH (const Binding, binding, &bound->files) {
         Count bytes = binding->claim->bytes;
         if (binding->file && binding->file->presence == PRESENCE_READ &&
             (!bytes.known || binding->claim->bytes_are_vague))
             bytes = count_of(file_identity(binding->file, true)->bytes);
-        outcome.bytes = (Count){outcome.bytes.known || bytes.known, saturating_add(outcome.bytes.value, bytes.value)};
+        result.bytes = (Count){result.bytes.known || bytes.known, saturating_add(result.bytes.value, bytes.value)};
     }
-    return outcome;
+    return result;
 }
 
 static void summarise(Report *report)
 {
     Summary *summary = &report->summary;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        summary->entries[outcome->verdict]++;
-        EACH (const Binding, binding, &outcome->subject->files) {
+    EACH (const EntryResult, result, &report->results) {
+        summary->entries[result->verdict]++;
+        EACH (const Binding, binding, &result->bound->files) {
             summary->files += !binding->is_borrowed;
             summary->digests_declared += binding->claim->sha256.known;
         }
@@ -88,12 +88,12 @@ static void conclude(Checker *checker)
     bool has_pass = false;
     for (size_t i = 0; i < report->findings.count; i++)
         has_failure |= finding_fails(report->findings.items[i], report->strict);
-    EACH (const Outcome, outcome, &report->outcomes)
-        has_pass |= outcome->verdict == VERDICT_PASS;
+    EACH (const EntryResult, result, &report->results)
+        has_pass |= result->verdict == VERDICT_PASS;
     if (!has_failure && !has_pass)
         flag(checker, (Site){0}, RULE_NOTHING_VERIFIED, "nothing was verified: %s",
-             report->outcomes.count ? "no listed file was checked against a size, a digest or a format"
-                                    : "the manifest lists no files");
+             report->results.count ? "no listed file was checked against a size, a digest or a format"
+                                   : "the manifest lists no files");
     report->passed = has_pass && !has_failure;
 
     Findings sorted = {0};
@@ -110,8 +110,8 @@ Report *check_release(Arena *arena, const Options *options, const Manifest *mani
                       const Release *release, bool is_draft)
 {
     Report *report = NEW(arena, Report);
-    Outcome *outcomes = NEW_ARRAY(arena, Outcome, release->subjects.count);
-    if (!report || !outcomes)
+    EntryResult *results = NEW_ARRAY(arena, EntryResult, release->entries.count);
+    if (!report || !results)
         return NULL;
     *report = (Report){.mode = options->mode,
                        .strict = options->strict,
@@ -119,7 +119,7 @@ Report *check_release(Arena *arena, const Options *options, const Manifest *mani
                        .baseline = baseline,
                        .release = release,
                        .is_draft = is_draft};
-    report->outcomes.items = outcomes;
+    report->results.items = results;
     Checker checker = {.arena = arena,
                        .options = options,
                        .manifest = manifest,
@@ -127,12 +127,12 @@ Report *check_release(Arena *arena, const Options *options, const Manifest *mani
                        .report = report,
                        .is_draft = is_draft};
 
-    EACH (const Subject, subject, &release->subjects) {
-        Outcome *outcome = &outcomes[report->outcomes.count++];
-        *outcome = start_outcome(arena, subject);
+    EACH (const BoundEntry, bound, &release->entries) {
+        EntryResult *result = &results[report->results.count++];
+        *result = start_result(arena, bound);
         if (arena->failed)
             return NULL;
-        focus_on(&checker, outcome);
+        focus_on(&checker, result);
         check_entry(&checker);
     }
     for (size_t i = 0; i < COUNT_OF(release_checks); i++) {

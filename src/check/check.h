@@ -18,8 +18,8 @@ typedef struct {
     Report *report;
     bool is_draft;
 
-    Outcome *outcome; /* of the entry in hand; NULL for a finding about the whole release */
-    const Subject *subject;
+    EntryResult *result; /* of the entry in hand; NULL for a finding about the whole release */
+    const BoundEntry *bound;
     const Entry *entry;
     bool muted; /* another entry reports on the file in hand */
 
@@ -28,7 +28,7 @@ typedef struct {
     Finding spare;
 } Checker;
 
-typedef enum { SEVERITY_AS_RULED, SEVERITY_ONLY_A_NOTE, SEVERITY_AN_ERROR } SeverityShift;
+typedef enum { SEVERITY_AS_RULED, SEVERITY_ONLY_A_NOTE, SEVERITY_A_WARNING, SEVERITY_AN_ERROR } SeverityShift;
 
 /* Where a finding belongs. The line is the manifest's. */
 typedef struct {
@@ -61,15 +61,15 @@ void check_skipped(Checker *checker, CheckId check, const char *why);
 /* Records that the entry's files were really held to something, which a pass needs. */
 void count_as_verified(Checker *checker);
 
-void focus_on(Checker *checker, Outcome *outcome);
+void focus_on(Checker *checker, EntryResult *result);
 
-static inline Standing *standing_of(const Checker *checker, const Binding *binding)
+static inline Trust *trust_of(const Checker *checker, const Binding *binding)
 {
-    return &checker->outcome->standings[binding - checker->subject->files.items];
+    return &checker->result->trust[binding - checker->bound->files.items];
 }
 
 /* Whether the file stands at least so; if not, the check is marked as skipped for the reason. */
-bool require_standing(Checker *checker, CheckId check, const Binding *binding, Standing least);
+bool require_trust(Checker *checker, CheckId check, const Binding *binding, Trust least);
 
 /* The inventory of a file that is sound, or NULL. */
 const Inventory *sound_inventory(const Checker *checker, const Binding *binding);

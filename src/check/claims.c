@@ -75,14 +75,14 @@ static void leave_unconfirmed(Claims *claims, uint32_t line, const char *what)
     PUSH(claims->checker->arena, &claims->unconfirmed, what);
 }
 
-static void show_found(Outcome *outcome, Topic topic, const Doc *value)
+static void show_found(EntryResult *result, Topic topic, const Doc *value)
 {
     if (topic == TOPIC_SCALE)
-        outcome->scale = value;
+        result->scale = value;
     else if (topic == TOPIC_STEP)
-        outcome->step = doc_count(value);
+        result->step = doc_count(value);
     else
-        outcome->epoch = doc_real(value);
+        result->epoch = doc_real(value);
 }
 
 /* Where the manifest declares nothing, the first file to state a value sets it for the rest. */
@@ -109,7 +109,7 @@ static const Witness *check_topic(Claims *claims, Topic topic)
             reference = statement->value;
             source = witness->binding->path;
             confirming = witness;
-            show_found(checker->outcome, topic, reference);
+            show_found(checker->result, topic, reference);
         } else if (agrees) {
             confirming = confirming ? confirming : witness;
             check_passed(checker, witness->is_config ? CHECK_CONFIG : CHECK_CONTENTS,
@@ -132,7 +132,7 @@ static Count count_elements(const Checker *checker, uint64_t *tied)
 {
     Count total = {0};
     *tied = 0;
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         if (!is_part_of_model(checker, binding))
             continue;
         const Inventory *inventory = sound_inventory(checker, binding);
@@ -152,7 +152,7 @@ static void check_elements(Claims *claims, const Binding *model)
     uint64_t tied;
     Count counted = count_elements(checker, &tied);
     if (!declared.known) {
-        checker->outcome->elements = counted;
+        checker->result->elements = counted;
     } else if (!counted.known) {
         leave_unconfirmed(claims, checker->entry->elements_line,
                           text_format(checker->arena, "%s elements", grouped(checker, declared.value)));
@@ -184,7 +184,7 @@ static void check_schema(Claims *claims, const Binding *model)
     if (!schema || !inventory)
         return;
     /* Only a pickle has top-level keys. Elsewhere the tensors are the model, and metadata may hold the rest. */
-    bool has_keys = inventory->family == FAMILY_PICKLE && !inventory->imports_are_partial;
+    bool has_keys = format_has(inventory->format, FORMAT_HAS_KEYS) && !inventory->imports_are_partial;
     Map present = {0};
     for (size_t i = 0; i < inventory->keys.count; i++)
         map_add(checker->arena, &present, inventory->keys.items[i]);
@@ -208,10 +208,10 @@ static void check_schema(Claims *claims, const Binding *model)
 /* A file with a fault of its own might have confirmed the claim. */
 static bool has_silenced_witness(const Checker *checker)
 {
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         bool might_state = role_holds_weights(binding->role) || binding->role == ROLE_CONFIG ||
-                           (binding->path && is_trainer_state(binding->path));
-        if (might_state && (*standing_of(checker, binding) < STANDING_INTACT || binding->file->damage ||
+                           (binding->path && name_has(binding->name, NAME_TRAINER_STATE));
+        if (might_state && (*trust_of(checker, binding) < TRUST_INTACT || binding->file->damage ||
                             (binding->file->content != CONTENT_OTHER && !binding->file->config)))
             return true;
     }
@@ -220,7 +220,7 @@ static bool has_silenced_witness(const Checker *checker)
 
 void check_claims(Checker *checker)
 {
-    const Binding *model = subject_first(checker->subject, ROLE_CHECKPOINT);
+    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
     if (!model)
         return;
     Claims claims = {.checker = checker};

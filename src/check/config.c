@@ -9,8 +9,8 @@ static bool check_parses(Checker *checker, const Binding *binding)
     const File *file = binding->file;
     Site site = site_of(CHECK_CONFIG, binding);
     bool is_lone_scalar = !doc_is_absent(file->config) && *file->config->text;
-    bool is_other_language =
-        *path_extension(binding->path) && !has_config_extension(binding->path) && file->content == CONTENT_OTHER;
+    bool is_other_language = *path_extension(binding->path) && !name_has(binding->name, NAME_CONFIG_ENDING) &&
+                             file->content == CONTENT_OTHER;
     if (file->config && !is_lone_scalar) {
         if (file->wrapping)
             locate_in_file(checker,
@@ -39,7 +39,7 @@ static bool check_parses(Checker *checker, const Binding *binding)
 /* The model, or failing that its twin in a format that keeps a config. */
 static const Binding *find_embedded(const Checker *checker)
 {
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         const Inventory *inventory = sound_inventory(checker, binding);
         if (inventory && inventory->config && is_same_model(checker, binding))
             return binding;
@@ -88,12 +88,11 @@ void check_config(Checker *checker)
 {
     const Binding *config = NULL;
     size_t compared = 0;
-    EACH (const Binding, binding, &checker->subject->files) {
-        bool is_state =
-            binding->role == ROLE_COMPANION && is_trainer_state(binding->path) && checker->subject->files.count > 1;
+    EACH (const Binding, binding, &checker->bound->files) {
+        bool is_state = binding->role == ROLE_COMPANION && name_has(binding->name, NAME_TRAINER_STATE) &&
+                        checker->bound->files.count > 1;
         if ((binding->role != ROLE_CONFIG && !is_state) ||
-            !require_standing(checker, CHECK_CONFIG, binding, STANDING_INTACT) || !check_parses(checker, binding) ||
-            is_state)
+            !require_trust(checker, CHECK_CONFIG, binding, TRUST_INTACT) || !check_parses(checker, binding) || is_state)
             continue;
         config = binding;
         compared += compare_with_embedded(checker, binding);
@@ -101,8 +100,8 @@ void check_config(Checker *checker)
     if (!config || compared || checker->entry->training || is_compared_with_claims(checker))
         return;
     check_skipped(checker, CHECK_CONFIG, "not stated");
-    const Binding *model = subject_first(checker->subject, ROLE_CHECKPOINT);
-    if (!model || *standing_of(checker, model) >= STANDING_INTACT)
+    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
+    if (!model || *trust_of(checker, model) >= TRUST_INTACT)
         flag(checker, site_of(CHECK_CONFIG, config), RULE_CONFIG_UNCONFIRMED,
              "%s states nothing that could be compared with the manifest or the checkpoint", config->path);
 }

@@ -1,19 +1,20 @@
 /* Different steps or scales that share one set of weights. */
 #include "check/check.h"
+#include "names/scale.h"
+#include "names/stem.h"
 
 typedef struct {
     Digest weights;
-    VEC(Outcome *) members;
+    VEC(EntryResult *) members;
 } Group;
 
 /* A file that failed its own checks has been reported, and is compared with nothing. */
 static const Digest *trusted_digest(const Checker *checker, const Binding *binding)
 {
-    Standing standing = *standing_of(checker, binding);
-    if (binding->file &&
-        (standing == STANDING_NONE || (standing != STANDING_POINTER && binding->file->content != CONTENT_OTHER)))
+    Trust trust = *trust_of(checker, binding);
+    if (binding->file && (trust == TRUST_NONE || (trust != TRUST_POINTER && binding->file->content != CONTENT_OTHER)))
         return NULL;
-    const Digest *found = binding->file ? &file_identity(binding->file, standing == STANDING_POINTER)->sha256 : NULL;
+    const Digest *found = binding->file ? &file_identity(binding->file, trust == TRUST_POINTER)->sha256 : NULL;
     return found && found->known ? found : &binding->claim->sha256;
 }
 
@@ -21,14 +22,14 @@ static const Digest *trusted_digest(const Checker *checker, const Binding *bindi
 static Digest weights_identity(const Checker *checker)
 {
     Digest sum = {0};
-    bool has_shards = subject_first(checker->subject, ROLE_SHARD) != NULL;
-    EACH (const Binding, binding, &checker->subject->files) {
+    bool has_shards = first_with_role(checker->bound, ROLE_SHARD) != NULL;
+    EACH (const Binding, binding, &checker->bound->files) {
         bool is_loose_shard = shard_number_in(binding->claim->path) && is_same_model(checker, binding);
         if (has_shards ? binding->role != ROLE_SHARD
                        : binding->role != ROLE_DATA && !is_loose_shard && !is_part_of_model(checker, binding))
             continue;
         const Digest *digest = trusted_digest(checker, binding);
-        if (!digest || !digest->known || family_by_name(binding->claim->path) == FAMILY_INDEX)
+        if (!digest || !digest->known || format_has(binding->name.format, FORMAT_NAMES_SHARDS))
             return (Digest){0};
         sum.known = true;
         for (size_t i = 0; i < DIGEST_BYTES; i++)
@@ -58,13 +59,13 @@ static bool are_neighbours(const Training *a, const Training *b)
 
 static void check_group(Checker *checker, const Group *group)
 {
-    const Entry *previous = group->members.items[0]->subject->entry;
-    Outcome *second = NULL;
+    const Entry *previous = group->members.items[0]->bound->entry;
+    EntryResult *second = NULL;
     Strings names = {0};
     bool all_neighbours = true;
     PUSH(checker->arena, &names, previous->name);
     for (size_t i = 1; i < group->members.count; i++) {
-        const Entry *entry = group->members.items[i]->subject->entry;
+        const Entry *entry = group->members.items[i]->bound->entry;
         if (!should_differ(previous, entry)) {
             previous = entry_step(previous).known ? previous : entry;
             continue;
@@ -77,7 +78,7 @@ static void check_group(Checker *checker, const Group *group)
     if (!second)
         return;
     focus_on(checker, second);
-    const Binding *model = subject_first(second->subject, ROLE_CHECKPOINT);
+    const Binding *model = first_with_role(second->bound, ROLE_CHECKPOINT);
     Site site = {CHECK_MANIFEST, model->path,
                  model->claim->sha256_line ? model->claim->sha256_line : model->claim->line,
                  all_neighbours ? SEVERITY_ONLY_A_NOTE : SEVERITY_AS_RULED};
@@ -91,12 +92,12 @@ void check_duplicates(Checker *checker)
 {
     Map by_weights = {0};
     VEC(Group *) groups = {0};
-    EACH (Outcome, outcome, &checker->report->outcomes) {
-        focus_on(checker, outcome);
+    EACH (EntryResult, result, &checker->report->results) {
+        focus_on(checker, result);
         const Entry *entry = checker->entry;
         bool has_claim = entry_step(entry).known || entry->stated[TOPIC_SCALE];
-        if (!has_claim || outcome->subject->skip || (entry->training && entry->training->is_final) ||
-            !subject_first(outcome->subject, ROLE_CHECKPOINT))
+        if (!has_claim || result->bound->skip || (entry->training && entry->training->is_final) ||
+            !first_with_role(result->bound, ROLE_CHECKPOINT))
             continue;
         Digest weights = weights_identity(checker);
         Group *group = weights.known ? map_get_bytes(&by_weights, weights.bytes, DIGEST_BYTES) : NULL;
@@ -106,7 +107,7 @@ void check_duplicates(Checker *checker)
                 map_put_bytes(checker->arena, &by_weights, group->weights.bytes, DIGEST_BYTES, group);
         }
         if (group)
-            PUSH(checker->arena, &group->members, outcome);
+            PUSH(checker->arena, &group->members, result);
     }
     for (size_t i = 0; i < groups.count; i++)
         if (groups.items[i]->members.count > 1)

@@ -12,24 +12,24 @@ static void check_expected_entries(Checker *checker)
 
 static void check_expected_step(Checker *checker)
 {
-    const Outcome *outcome = checker->outcome;
+    const EntryResult *result = checker->result;
     Count expected = checker->options->expect_step;
     /* An entry that has already failed may have no step for that reason alone. */
-    if (!expected.known || count_is(outcome->step, expected.value) ||
-        (!outcome->step.known && outcome->verdict == VERDICT_FAIL))
+    if (!expected.known || count_is(result->step, expected.value) ||
+        (!result->step.known && result->verdict == VERDICT_FAIL))
         return;
     const Doc *declared = checker->entry->stated[TOPIC_STEP];
     Site site = {.check = CHECK_MANIFEST, .line = declared ? declared->line : checker->entry->line};
     Finding *finding = flag(checker, site, RULE_EXPECTATION_UNMET, "%s is not at the step that --expect-step asks for",
                             checker->entry->name);
     finding->expected = grouped(checker, expected.value);
-    finding->found = outcome->step.known ? grouped(checker, outcome->step.value) : "no step is declared or stated";
+    finding->found = result->step.known ? grouped(checker, result->step.value) : "no step is declared or stated";
 }
 
 static void check_given_key(Checker *checker, Topic topic)
 {
     const char *key = given_key(checker->options, topic);
-    const Binding *binding = subject_first(checker->subject, ROLE_CONFIG);
+    const Binding *binding = first_with_role(checker->bound, ROLE_CONFIG);
     if (!key || checker->options->mode == MODE_MANIFEST_ONLY || (binding && !sound_config(checker, binding)))
         return;
     if (!binding) {
@@ -49,11 +49,11 @@ void check_expectations(Checker *checker)
     const Options *options = checker->options;
     check_expected_entries(checker);
     bool has_model = false;
-    EACH (Outcome, outcome, &checker->report->outcomes) {
-        if (outcome->subject->skip || !subject_first(outcome->subject, ROLE_CHECKPOINT))
+    EACH (EntryResult, result, &checker->report->results) {
+        if (result->bound->skip || !first_with_role(result->bound, ROLE_CHECKPOINT))
             continue;
         has_model = true;
-        focus_on(checker, outcome);
+        focus_on(checker, result);
         check_expected_step(checker);
         check_given_key(checker, TOPIC_SCALE);
         check_given_key(checker, TOPIC_STEP);

@@ -32,10 +32,10 @@ void check_manifest(Checker *checker)
              manifest->wrapping);
 }
 
-static bool lacks_digest(const Subject *subject, const Binding *binding)
+static bool lacks_digest(const BoundEntry *bound, const Binding *binding)
 {
     const FileClaim *claim = binding->claim;
-    return !subject->skip && !binding->is_borrowed && !claim->sha256.known && !claim->digest_is_malformed;
+    return !bound->skip && !binding->is_borrowed && !claim->sha256.known && !claim->digest_is_malformed;
 }
 
 void check_undeclared(Checker *checker)
@@ -43,11 +43,11 @@ void check_undeclared(Checker *checker)
     /* One finding covers the run, so files that --allow matches must not speak for those that it does not. */
     Strings paths[2] = {{0}};
     Site sites[2] = {{0}};
-    EACH (const Subject, subject, &checker->release->subjects) {
-        EACH (const Binding, binding, &subject->files) {
-            const char *path = binding->path ? binding->path : subject->entry->name;
+    EACH (const BoundEntry, bound, &checker->release->entries) {
+        EACH (const Binding, binding, &bound->files) {
+            const char *path = binding->path ? binding->path : bound->entry->name;
             bool is_allowed = options_allow(checker->options, RULE_DIGEST_UNDECLARED, path, NULL);
-            if (lacks_digest(subject, binding) && PUSH(checker->arena, &paths[is_allowed], path) &&
+            if (lacks_digest(bound, binding) && PUSH(checker->arena, &paths[is_allowed], path) &&
                 !sites[is_allowed].path)
                 sites[is_allowed] = (Site){CHECK_DIGEST, path, binding->claim->line, SEVERITY_AS_RULED};
         }

@@ -31,9 +31,9 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
         return false;
     bool is_model = role_holds_weights(binding->role) || binding->role == ROLE_DATA;
     bool matters = content == CONTENT_EMPTY
-                       ? role_holds_weights(binding->role) || family_by_name(binding->path)
-                       : is_model || binding->role == ROLE_COMPANION || has_model_extension(binding->path);
-    bool is_as_named = content == CONTENT_WEB_PAGE && word_in_nocase(path_extension(binding->path), "html htm");
+                       ? role_holds_weights(binding->role) || binding->name.format
+                       : is_model || binding->role == ROLE_COMPANION || name_has(binding->name, NAME_MODEL_ENDING);
+    bool is_as_named = content == CONTENT_WEB_PAGE && name_has(binding->name, NAME_WEB_ENDING);
     if (!matters || (is_as_named && !is_model))
         return false;
     bool was_hashed_so =
@@ -50,12 +50,13 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
 static void flag_unknown(Checker *checker, const Binding *binding)
 {
     Site site = site_of(CHECK_CONTENTS, binding);
-    Family promised = family_by_name(binding->path);
-    bool promises_format = (promised && promised != FAMILY_INDEX) || binding->role == ROLE_SHARD;
+    /* Other things are named like an index too. */
+    bool is_named_index = format_has(binding->name.format, FORMAT_NAMES_SHARDS);
+    bool promises_format = (binding->name.format && !is_named_index) || binding->role == ROLE_SHARD;
     if (promises_format && !is_vouched_for(checker, binding))
         flag(checker, site, RULE_NOT_A_CHECKPOINT, "%s is of no known format, although its name promises one",
              binding->path);
-    else if (role_holds_weights(binding->role) && (promised != FAMILY_INDEX || binding->claim->role))
+    else if (role_holds_weights(binding->role) && (!is_named_index || binding->claim->role))
         flag(checker, site, RULE_FORMAT_UNRECOGNISED, "%s is of no known format, so its contents were not checked",
              binding->path);
 }
@@ -69,7 +70,7 @@ static void flag_damage(Checker *checker, const Binding *binding)
         return;
     }
     Finding *finding = flag(checker, site, RULE_CHECKPOINT_CORRUPT, "%s is a damaged %s file: %s", binding->path,
-                            file->inventory->format, file->damage->text);
+                            file->inventory->format_name, file->damage->text);
     finding->cause = cause_of(file->damage->kind);
     if (file->damage->line)
         locate_in_file(checker, finding, binding->path, file->damage->line);
@@ -79,29 +80,30 @@ void check_format(Checker *checker, const Binding *binding)
 {
     const File *file = binding->file;
     bool is_inspected = role_holds_weights(binding->role) || binding->role == ROLE_DATA || file->inventory;
-    if (binding->role == ROLE_CONFIG || (!is_inspected && *standing_of(checker, binding) < STANDING_INTACT) ||
-        !require_standing(checker, CHECK_CONTENTS, binding, STANDING_INTACT) || flag_impostor(checker, binding))
+    if ((binding->role == ROLE_CONFIG && !file->inventory) ||
+        (!is_inspected && *trust_of(checker, binding) < TRUST_INTACT) ||
+        !require_trust(checker, CHECK_CONTENTS, binding, TRUST_INTACT) || flag_impostor(checker, binding))
         return;
     if (binding->role == ROLE_DATA && !file->inventory) {
         if (file->damage)
             flag(checker, site_of(CHECK_CONTENTS, binding), RULE_LIMIT_EXCEEDED, "%s was not inspected: %s",
                  binding->path, file->damage->text);
         else
-            *standing_of(checker, binding) = STANDING_SOUND;
+            *trust_of(checker, binding) = TRUST_SOUND;
     } else if (!file->inventory) {
         flag_unknown(checker, binding);
     } else if (file->damage) {
         flag_damage(checker, binding);
     } else {
-        *standing_of(checker, binding) = STANDING_SOUND;
+        *trust_of(checker, binding) = TRUST_SOUND;
         count_as_verified(checker);
-        check_passed(checker, CHECK_CONTENTS, file->inventory->format);
+        check_passed(checker, CHECK_CONTENTS, file->inventory->format_name);
         if (checker->options->mode == MODE_QUICK && file->inventory->has_crc)
             check_skipped(checker, CHECK_CONTENTS, "CRC-32s left out by --quick");
-        Family promised = family_by_name(binding->path);
-        if (promised && file->inventory->family && promised != file->inventory->family)
+        if (binding->name.format && file->inventory->format->endings &&
+            !name_promises(binding->name, file->inventory->format))
             flag(checker, site_of(CHECK_CONTENTS, binding), RULE_EXTENSION_MISMATCH,
                  "%s is named .%s, but its format is %s", binding->path, path_extension(binding->path),
-                 file->inventory->format);
+                 file->inventory->format_name);
     }
 }

@@ -6,7 +6,7 @@ enum { MOST_NAMED = 8 };
 void check_imports(Checker *checker, const Binding *binding)
 {
     /* A damaged pickle still runs what comes before the damage, so danger is reported even then. */
-    const Inventory *inventory = *standing_of(checker, binding) >= STANDING_INTACT ? binding->file->inventory : NULL;
+    const Inventory *inventory = *trust_of(checker, binding) >= TRUST_INTACT ? binding->file->inventory : NULL;
     if (!inventory)
         return;
     Strings names[IMPORT_DANGEROUS + 1] = {{0}};

@@ -5,14 +5,14 @@ enum { SMALLEST_PLAIN_SIZE = 1 << 16 };
 
 static void flag_missing(Checker *checker, const Binding *binding, Site site, const char *name)
 {
-    const Subject *subject = checker->subject;
-    bool is_absent = subject->is_absent;
-    if (is_absent && binding != subject->files.items)
+    const BoundEntry *bound = checker->bound;
+    bool is_absent = bound->is_absent;
+    if (is_absent && binding != bound->files.items)
         return;
     Finding *finding;
-    if (is_absent && subject->files.count > 1) {
+    if (is_absent && bound->files.count > 1) {
         Strings paths = {0};
-        EACH (const Binding, each, &subject->files)
+        EACH (const Binding, each, &bound->files)
             if (each->path && each->file->presence == PRESENCE_MISSING)
                 PUSH(checker->arena, &paths, each->path);
         finding = flag(checker, site, RULE_FILE_MISSING, "no file of %s is there%s%s", checker->entry->name,
@@ -162,5 +162,5 @@ void check_integrity(Checker *checker, const Binding *binding)
     if (!check_size(checker, binding, found))
         check_skipped(checker, CHECK_DIGEST, "the file has an earlier fault");
     else if (check_digest(checker, binding, found))
-        *standing_of(checker, binding) = is_stand_in ? STANDING_POINTER : STANDING_INTACT;
+        *trust_of(checker, binding) = is_stand_in ? TRUST_POINTER : TRUST_INTACT;
 }

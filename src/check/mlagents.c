@@ -1,6 +1,7 @@
 /* What an ML-Agents run offers in place of digests: steps in names, a final copy, and a configuration. */
 #include "base/path.h"
 #include "check/check.h"
+#include "names/step.h"
 
 static void check_name_step(Checker *checker, const Binding *binding)
 {
@@ -26,14 +27,14 @@ static bool has_reported_fault(const File *file, bool accepts_pointers)
 {
     return file->presence != PRESENCE_READ || file->damage ||
            (file->content != CONTENT_OTHER && !(accepts_pointers && file->pointee)) ||
-           (!file->inventory && file->content == CONTENT_OTHER && family_by_name(file->path));
+           (!file->inventory && file->content == CONTENT_OTHER && file->name.format);
 }
 
 /* The step comes before its copy, and usually just before. */
-static const Subject *find_original(const Checker *checker)
+static const BoundEntry *find_original(const Checker *checker)
 {
     const Entry *copy_of = checker->entry->training->copy_of;
-    for (const Subject *after = checker->subject; copy_of && after > checker->release->subjects.items; after--)
+    for (const BoundEntry *after = checker->bound; copy_of && after > checker->release->entries.items; after--)
         if (after[-1].entry == copy_of)
             return after - 1;
     return NULL;
@@ -41,9 +42,9 @@ static const Subject *find_original(const Checker *checker)
 
 static void check_final_copy(Checker *checker)
 {
-    const Subject *step = find_original(checker);
-    const Binding *final = subject_first(checker->subject, ROLE_CHECKPOINT);
-    const Binding *original = step ? subject_first(step, ROLE_CHECKPOINT) : NULL;
+    const BoundEntry *step = find_original(checker);
+    const Binding *final = first_with_role(checker->bound, ROLE_CHECKPOINT);
+    const Binding *original = step ? first_with_role(step, ROLE_CHECKPOINT) : NULL;
     bool accepts_pointers = checker->options->mode == MODE_LFS_POINTERS;
     if (!final || has_reported_fault(final->file, accepts_pointers))
         return;
@@ -95,10 +96,10 @@ void check_mlagents(Checker *checker)
 {
     if (!checker->entry->training)
         return;
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         if (binding->role == ROLE_CONFIG)
             check_configuration(checker, binding);
-        else if (*standing_of(checker, binding) != STANDING_NONE)
+        else if (*trust_of(checker, binding) != TRUST_NONE)
             check_name_step(checker, binding);
     }
     if (checker->entry->training->is_final)

@@ -1,5 +1,6 @@
 /* A step or a scale in a name needs no confirming, but the contents must not contradict it. */
 #include "check/check.h"
+#include "names/scale.h"
 
 static bool fits_named_step(const Checker *checker, const char *name, uint64_t step)
 {
@@ -9,7 +10,7 @@ static bool fits_named_step(const Checker *checker, const char *name, uint64_t s
     if (max_u64(step, named) - min_u64(step, named) <= (is_loose ? 1 : 0))
         return true;
     /* `checkpoint-5` is sometimes the fifth epoch, which may be counted from 0. */
-    Real epoch = checker->outcome->epoch;
+    Real epoch = checker->result->epoch;
     return epoch.known && (epoch.value == (double)named || epoch.value + 1 == (double)named) &&
            !contains_any_nocase(name, "step");
 }
@@ -28,7 +29,7 @@ void check_named_step(Checker *checker, const Witness *witness)
 
 void check_named_scale(Checker *checker, const Witness *witness)
 {
-    const Binding *model = subject_first(checker->subject, ROLE_CHECKPOINT);
+    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
     const char *name =
         model->path && !checker->entry->stated[TOPIC_SCALE] ? scale_in_model_path(checker->arena, model->path) : NULL;
     const char *stated = witness->statement.value->text;

@@ -4,16 +4,16 @@
 
 enum { LONGEST_JOINED_DETAIL = 200 };
 
-void focus_on(Checker *checker, Outcome *outcome)
+void focus_on(Checker *checker, EntryResult *result)
 {
-    checker->outcome = outcome;
-    checker->subject = outcome ? outcome->subject : NULL;
-    checker->entry = outcome ? outcome->subject->entry : NULL;
+    checker->result = result;
+    checker->bound = result ? result->bound : NULL;
+    checker->entry = result ? result->bound->entry : NULL;
 }
 
 static void raise_status(Checker *checker, CheckId id, Status status, const char *detail)
 {
-    Check *check = &checker->outcome->checks[id];
+    Check *check = &checker->result->checks[id];
     check->partly_passed |= status == STATUS_PASS;
     if (status > check->status) {
         check->status = status;
@@ -36,13 +36,15 @@ void check_skipped(Checker *checker, CheckId check, const char *why)
 
 void count_as_verified(Checker *checker)
 {
-    if (checker->outcome->verdict == VERDICT_SKIPPED)
-        checker->outcome->verdict = VERDICT_PASS;
+    if (checker->result->verdict == VERDICT_SKIPPED)
+        checker->result->verdict = VERDICT_PASS;
 }
 
 static void apply_policy(const Options *options, SeverityShift shift, Finding *finding)
 {
     finding->severity = shift == SEVERITY_ONLY_A_NOTE ? SEVERITY_NOTE : rule_info(finding->rule)->severity;
+    if (shift == SEVERITY_A_WARNING)
+        finding->severity = SEVERITY_WARNING;
     if (shift == SEVERITY_AN_ERROR || options->denied[finding->rule])
         finding->severity = SEVERITY_ERROR;
     finding->allowed =
@@ -53,9 +55,9 @@ static void apply_policy(const Options *options, SeverityShift shift, Finding *f
 
 static void file_under_entry(Checker *checker, Finding *finding)
 {
-    PUSH(checker->arena, &checker->outcome->findings, finding);
+    PUSH(checker->arena, &checker->result->findings, finding);
     if (finding_fails(finding, checker->options->strict))
-        checker->outcome->verdict = VERDICT_FAIL;
+        checker->result->verdict = VERDICT_FAIL;
     if (finding->severity != SEVERITY_NOTE || finding->allowed)
         raise_status(checker, finding->check, finding->severity == SEVERITY_ERROR ? STATUS_FAIL : STATUS_WARN,
                      finding->message);
@@ -82,9 +84,9 @@ Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
     apply_policy(checker->options, site.shift, finding);
 
     if (finding == &checker->spare) {
-        if (checker->outcome)
+        if (checker->result)
             check_skipped(checker, site.check, "a file that it names has a finding under its own entry");
-    } else if (PUSH(checker->arena, &checker->report->findings, finding) && checker->outcome) {
+    } else if (PUSH(checker->arena, &checker->report->findings, finding) && checker->result) {
         file_under_entry(checker, finding);
     }
     return finding;
@@ -96,15 +98,15 @@ void locate_in_file(Checker *checker, Finding *finding, const char *path, uint32
     finding->line = line;
 }
 
-bool require_standing(Checker *checker, CheckId check, const Binding *binding, Standing least)
+bool require_trust(Checker *checker, CheckId check, const Binding *binding, Trust least)
 {
-    Standing standing = *standing_of(checker, binding);
-    if (standing >= least)
+    Trust trust = *trust_of(checker, binding);
+    if (trust >= least)
         return true;
     const char *why = "the file has an earlier fault";
-    if (standing == STANDING_POINTER)
+    if (trust == TRUST_POINTER)
         why = "only a Git LFS pointer is here";
-    else if (standing == STANDING_INTACT && !binding->file->damage && binding->file->content == CONTENT_OTHER)
+    else if (trust == TRUST_INTACT && !binding->file->damage && binding->file->content == CONTENT_OTHER)
         why = "the format is not known";
     check_skipped(checker, check, why);
     return false;
@@ -112,7 +114,7 @@ bool require_standing(Checker *checker, CheckId check, const Binding *binding, S
 
 const Inventory *sound_inventory(const Checker *checker, const Binding *binding)
 {
-    return *standing_of(checker, binding) == STANDING_SOUND ? binding->file->inventory : NULL;
+    return *trust_of(checker, binding) == TRUST_SOUND ? binding->file->inventory : NULL;
 }
 
 const char *grouped(Checker *checker, uint64_t value)

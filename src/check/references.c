@@ -66,7 +66,7 @@ static void check_index(Checker *checker, const Binding *index)
     Shards shards = {.checker = checker, .index = index};
     const Inventory *inventory = index->file->inventory;
     Map sound_shards = {0};
-    EACH (const Binding, shard, &checker->subject->files)
+    EACH (const Binding, shard, &checker->bound->files)
         if (shard->reference && shard->named_by == index->file && sound_inventory(checker, shard) &&
             map_add(checker->arena, &sound_shards, shard->reference->path))
             add_shard(&shards, shard, shard->file->inventory);
@@ -94,9 +94,9 @@ static void check_index(Checker *checker, const Binding *index)
 static void check_external_data(Checker *checker, const Binding *data)
 {
     const File *file = data->file;
-    Standing standing = *standing_of(checker, data);
-    uint64_t size = file_identity(file, standing == STANDING_POINTER)->bytes;
-    if ((standing != STANDING_SOUND && standing != STANDING_POINTER) || views_end(&data->reference->views) <= size)
+    Trust trust = *trust_of(checker, data);
+    uint64_t size = file_identity(file, trust == TRUST_POINTER)->bytes;
+    if ((trust != TRUST_SOUND && trust != TRUST_POINTER) || views_end(&data->reference->views) <= size)
         return;
     Strings names = {0};
     EACH (const View, view, &data->reference->views)
@@ -109,12 +109,12 @@ static void check_external_data(Checker *checker, const Binding *data)
     finding->expected =
         text_format(checker->arena, "at least %s bytes", grouped(checker, views_end(&data->reference->views)));
     finding->found = text_format(checker->arena, "%s bytes", grouped(checker, size));
-    *standing_of(checker, data) = STANDING_NONE;
+    *trust_of(checker, data) = TRUST_NONE;
 }
 
 void check_references(Checker *checker)
 {
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         const Inventory *inventory = sound_inventory(checker, binding);
         if (inventory && inventory->weight_map)
             check_index(checker, binding);

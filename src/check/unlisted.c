@@ -12,14 +12,14 @@ void check_unlisted(Checker *checker)
     EACH (const Stray, stray, &checker->release->strays) {
         Site site = {
             .check = CHECK_FILES, .path = stray->path, .shift = complete ? SEVERITY_AN_ERROR : SEVERITY_AS_RULED};
-        bool is_checkpoint = role_by_name(stray->path) == ROLE_CHECKPOINT && *path_basename(stray->path) != '.';
+        bool is_checkpoint = stray->name.role == ROLE_CHECKPOINT && *path_basename(stray->path) != '.';
         if (stray->unlistable) {
             if (strays_fail)
                 flag(checker, site, RULE_FILE_UNREADABLE, "the folder %s cannot be listed: %s",
                      *stray->path ? stray->path : ".", stray->unlistable);
         } else if (complete) {
             flag(checker, site, RULE_FILE_UNLISTED, "%s is not listed in the manifest", stray->path);
-        } else if ((is_checkpoint || is_partial_download(stray->path)) &&
+        } else if ((is_checkpoint || name_has(stray->name, NAME_PARTIAL_DOWNLOAD)) &&
                    !map_get(&checker->explained_strays, stray->path)) {
             site.shift = is_training_run ? SEVERITY_ONLY_A_NOTE : SEVERITY_AS_RULED;
             Finding *finding = flag(checker, site, RULE_FILE_UNLISTED, "%s is %s that no entry lists", stray->path,

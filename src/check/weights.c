@@ -5,7 +5,7 @@ enum { MOST_NAMED = 5 };
 
 typedef struct {
     RuleId rule;
-    bool (*applies)(const Tensor *tensor, Family family);
+    bool (*applies)(const Tensor *tensor);
     const char *state; /* completes "3 tensors ..." */
 } Symptom;
 
@@ -15,57 +15,41 @@ static const char *last_part(const char *name)
     return dot ? dot + 1 : name;
 }
 
-/* Exporters fold shapes, initial states and fill values into initializers with generated names. */
-static bool is_export_constant(const Tensor *tensor, Family family)
+static bool starts_at_zero(const Tensor *tensor)
 {
-    const char *name = tensor->name;
-    /* A recurrent layer's initial state is named like its weights, and has a batch of one. */
-    bool is_recurrent = contains_any_nocase(name, "::LSTM ::GRU ::RNN") && tensor->rank == 3 && tensor->shape[1] > 1;
-    if (family != FAMILY_ONNX || is_recurrent || contains_any_nocase(name, "weight kernel MatMul Conv Gemm"))
-        return false;
-    return tensor->elements <= 1 || strspn(name, "0123456789") == strlen(name) ||
-           contains_any_nocase(name, "onnx:: const _output_ initial_");
-}
-
-static bool starts_at_zero(const Tensor *tensor, Family family)
-{
-    return contains_any_nocase(last_part(tensor->name), "bias mask running_ cache") ||
-           is_export_constant(tensor, family) ||
+    return contains_any_nocase(last_part(tensor->name), "bias mask running_ cache") || tensor->kind != TENSOR_WEIGHT ||
            contains_any_nocase(tensor->name, "lora_B lora.B loraB lora_up lora.up lora_embedding_A");
 }
 
-static bool has_nan(const Tensor *tensor, Family family)
+static bool has_nan(const Tensor *tensor)
 {
-    (void)family;
     return tensor->tally.nan > 0;
 }
 
-static bool has_no_data(const Tensor *tensor, Family family)
+static bool has_no_data(const Tensor *tensor)
 {
-    (void)family;
     return tensor->has_no_data;
 }
 
 /* Attention masks hold -Inf, and a quantisation observer's range starts out infinite. */
-static bool has_inf(const Tensor *tensor, Family family)
+static bool has_inf(const Tensor *tensor)
 {
     return tensor->tally.inf && !contains_any_nocase(last_part(tensor->name), "mask min_val max_val") &&
-           !is_export_constant(tensor, family);
+           tensor->kind == TENSOR_WEIGHT;
 }
 
-static bool is_zero_matrix(const Tensor *tensor, Family family)
+static bool is_zero_matrix(const Tensor *tensor)
 {
     size_t wide_dimensions = 0;
     for (size_t i = 0; i < tensor->rank; i++)
         wide_dimensions += tensor->shape[i] > 1;
     return tensor_is_all_zero(tensor) && dtype_is_float(tensor->dtype) && wide_dimensions >= 2 &&
-           !starts_at_zero(tensor, family);
+           !starts_at_zero(tensor);
 }
 
-static bool is_empty_weight(const Tensor *tensor, Family family)
+static bool is_empty_weight(const Tensor *tensor)
 {
-    (void)family;
-    return !tensor->elements && ends_with_nocase(tensor->name, "weight");
+    return tensor->kind == TENSOR_WEIGHT && !tensor->elements && ends_with_nocase(tensor->name, "weight");
 }
 
 static const Symptom symptoms[] = {
@@ -95,20 +79,46 @@ static const Tensor *tensor_at(const Inventory *inventory, size_t index)
     return index < inventory->other_tensors.count ? inventory->other_tensors.items[index] : NULL;
 }
 
-static bool check_symptom(Checker *checker, const Binding *binding, const Symptom *symptom)
+/* A file that is named for an optimizer or the like holds no model, whatever its tensors are called. */
+static TensorKind kind_of(const Binding *binding, const Tensor *tensor)
+{
+    bool is_training_file = binding->role == ROLE_COMPANION && !name_has(binding->name, NAME_TOKENIZER);
+    return is_training_file && tensor->kind < TENSOR_STATE ? TENSOR_STATE : tensor->kind;
+}
+
+static SeverityShift shift_for(TensorKind kind, RuleId rule)
+{
+    if (kind == TENSOR_WEIGHT || (kind == TENSOR_CONSTANT && rule == RULE_TENSOR_NAN))
+        return SEVERITY_AS_RULED;
+    return kind == TENSOR_STATE && rule == RULE_TENSOR_NAN ? SEVERITY_A_WARNING : SEVERITY_ONLY_A_NOTE;
+}
+
+static bool flag_tensors(Checker *checker, const Binding *binding, const Symptom *symptom, SeverityShift shift)
 {
     const Inventory *inventory = binding->file->inventory;
     Strings names = {0};
     for (size_t i = 0; tensor_at(inventory, i); i++) {
         const Tensor *tensor = tensor_at(inventory, i);
-        if (symptom->applies(tensor, inventory->family))
+        if (symptom->applies(tensor) && shift_for(kind_of(binding, tensor), symptom->rule) == shift)
             PUSH(checker->arena, &names, names.count < MOST_NAMED ? describe(checker, tensor, symptom->rule) : "");
     }
+    Site site = site_of(CHECK_WEIGHTS, binding);
+    site.shift = shift;
     if (names.count)
-        flag(checker, site_of(CHECK_WEIGHTS, binding), symptom->rule, "%s has %s tensor%s %s: %s", binding->path,
-             grouped(checker, names.count), plural(names.count), symptom->state,
-             text_list(checker->arena, &names, MOST_NAMED));
+        flag(checker, site, symptom->rule, "%s has %s tensor%s %s: %s", binding->path, grouped(checker, names.count),
+             plural(names.count), symptom->state, text_list(checker->arena, &names, MOST_NAMED));
     return names.count > 0;
+}
+
+/* Returns whether a model in the file has the symptom. */
+static bool check_symptom(Checker *checker, const Binding *binding, const Symptom *symptom)
+{
+    bool is_in_model = flag_tensors(checker, binding, symptom, SEVERITY_AS_RULED);
+    if (symptom->rule == RULE_TENSOR_NAN) {
+        flag_tensors(checker, binding, symptom, SEVERITY_A_WARNING);
+        flag_tensors(checker, binding, symptom, SEVERITY_ONLY_A_NOTE);
+    }
+    return is_in_model;
 }
 
 static bool is_all_zeros(const Inventory *inventory)
@@ -118,7 +128,7 @@ static bool is_all_zeros(const Inventory *inventory)
         const Tensor *tensor = inventory->tensors.items[i];
         if (tensor->elements && !tensor_is_all_zero(tensor))
             return false;
-        has_weight |= tensor->elements && dtype_is_float(tensor->dtype) && !starts_at_zero(tensor, inventory->family);
+        has_weight |= tensor->elements && dtype_is_float(tensor->dtype) && !starts_at_zero(tensor);
     }
     return has_weight;
 }
@@ -128,7 +138,7 @@ static void check_symptoms(Checker *checker, const Binding *binding)
     const Inventory *inventory = binding->file->inventory;
     for (const Symptom *symptom = symptoms; symptom < symptoms + COUNT_OF(symptoms); symptom++) {
         /* A shard is only a part, and may well hold nothing but a zero vector. */
-        if (check_symptom(checker, binding, symptom) || binding->role == ROLE_SHARD)
+        if (check_symptom(checker, binding, symptom) || binding->role != ROLE_CHECKPOINT)
             continue;
         Site site = site_of(CHECK_WEIGHTS, binding);
         if (symptom->rule == RULE_TENSOR_ALL_ZERO && is_all_zeros(inventory))
@@ -139,12 +149,15 @@ static void check_symptoms(Checker *checker, const Binding *binding)
     }
 }
 
-static const char *why_unscanned(Checker *checker, const Inventory *inventory)
+static const char *why_unscanned(Checker *checker, const Binding *binding)
 {
+    const Inventory *inventory = binding->file->inventory;
     if (checker->options->mode == MODE_QUICK)
         return "left out by --quick";
-    if (inventory->unchecked || !inventory->weights_at)
-        return inventory->unchecked ? inventory->unchecked : "no weights were found in a known layout";
+    if (inventory->unchecked)
+        return inventory->unchecked;
+    if (!inventory->weights_at && role_holds_weights(binding->role))
+        return "no weights were found in a known layout";
     for (size_t i = 0; tensor_at(inventory, i); i++) {
         const Tensor *tensor = tensor_at(inventory, i);
         if (!tensor->scanned && !tensor->has_no_data)
@@ -157,24 +170,27 @@ static const char *why_unscanned(Checker *checker, const Inventory *inventory)
 static bool has_sound_data(Checker *checker, const Binding *model)
 {
     bool is_sound = true;
-    for (size_t i = 0; model->file->inventory->references.count && i < checker->subject->files.count; i++) {
-        const Binding *data = &checker->subject->files.items[i];
+    for (size_t i = 0; model->file->inventory->references.count && i < checker->bound->files.count; i++) {
+        const Binding *data = &checker->bound->files.items[i];
         if (data->named_by == model->file && data->role == ROLE_DATA)
-            is_sound &= require_standing(checker, CHECK_WEIGHTS, data, STANDING_SOUND);
+            is_sound &= require_trust(checker, CHECK_WEIGHTS, data, TRUST_SOUND);
     }
     return is_sound;
 }
 
 void check_weights(Checker *checker)
 {
-    EACH (const Binding, binding, &checker->subject->files) {
-        if (!role_holds_weights(binding->role) || !require_standing(checker, CHECK_WEIGHTS, binding, STANDING_SOUND) ||
-            !has_sound_data(checker, binding))
+    EACH (const Binding, binding, &checker->bound->files) {
+        const Inventory *inventory = binding->file->inventory;
+        bool has_tensors =
+            inventory && (tensor_at(inventory, 0) || inventory->unchecked || inventory->others_unchecked);
+        if (!(has_tensors || role_holds_weights(binding->role)) ||
+            !require_trust(checker, CHECK_WEIGHTS, binding, TRUST_SOUND) || !has_sound_data(checker, binding))
             continue;
         checker->muted = binding->is_borrowed;
         check_symptoms(checker, binding);
         checker->muted = false;
-        const char *why = why_unscanned(checker, binding->file->inventory);
+        const char *why = why_unscanned(checker, binding);
         if (why)
             check_skipped(checker, CHECK_WEIGHTS, why);
         else

@@ -1,5 +1,7 @@
 /* What an entry's sound files state about scale, step and epoch. */
 #include "check/check.h"
+#include "names/stem.h"
+#include "names/step.h"
 
 const char *given_key(const Options *options, Topic topic)
 {
@@ -8,20 +10,20 @@ const char *given_key(const Options *options, Topic topic)
 
 const Doc *sound_config(const Checker *checker, const Binding *binding)
 {
-    bool states = binding->role == ROLE_CONFIG || (binding->path && is_trainer_state(binding->path));
-    return states && *standing_of(checker, binding) >= STANDING_INTACT ? binding->file->config : NULL;
+    bool states = binding->role == ROLE_CONFIG || (binding->path && name_has(binding->name, NAME_TRAINER_STATE));
+    return states && *trust_of(checker, binding) >= TRUST_INTACT ? binding->file->config : NULL;
 }
 
 bool is_part_of_model(const Checker *checker, const Binding *binding)
 {
-    const Binding *model = subject_first(checker->subject, ROLE_CHECKPOINT);
+    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
     return model && (binding == model ||
                      (binding->role == ROLE_SHARD && (!binding->named_by || binding->named_by == model->file)));
 }
 
 bool is_same_model(const Checker *checker, const Binding *binding)
 {
-    const Binding *model = subject_first(checker->subject, ROLE_CHECKPOINT);
+    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
     const char *path = binding->named_by ? binding->named_by->path : binding->path;
     return is_part_of_model(checker, binding) || (model && model->path && path && role_holds_weights(binding->role) &&
                                                   names_same_model(checker->arena, model->path, path));
@@ -36,7 +38,7 @@ static void promote_bystander(Witnesses *witnesses)
             continue;
         if (!witness->is_bystander)
             return;
-        if (!promoted && !names_side_model(witness->binding->path))
+        if (!promoted && !name_has(witness->binding->name, NAME_SIDE_MODEL))
             promoted = witness->binding;
     }
     EACH (Witness, witness, witnesses)
@@ -55,7 +57,7 @@ Witnesses gather_witnesses(Checker *checker, Topic topic)
 {
     Witnesses witnesses = {0};
     const Map *scales = &checker->manifest->scales;
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         const Inventory *inventory = sound_inventory(checker, binding);
         Statements statements = {0};
         if (inventory && role_holds_weights(binding->role))
@@ -64,7 +66,7 @@ Witnesses gather_witnesses(Checker *checker, Topic topic)
         bool is_bystander = statements.count && !checker->entry->training && !is_same_model(checker, binding);
         add_witnesses(checker, &witnesses, (Witness){.binding = binding, .is_bystander = is_bystander}, &statements);
     }
-    EACH (const Binding, binding, &checker->subject->files) {
+    EACH (const Binding, binding, &checker->bound->files) {
         const Doc *config = sound_config(checker, binding);
         const char *key = binding->role == ROLE_CONFIG ? given_key(checker->options, topic) : NULL;
         Statements statements = {0};

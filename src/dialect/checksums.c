@@ -1,6 +1,7 @@
 /* SHA256SUMS, as GNU and BSD tools write it. */
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "names/classify.h"
 
 enum { SHORTEST_OTHER_DIGEST = 32 };
 
@@ -21,7 +22,7 @@ static bool bid_on_text(const char *path, const TextFile *file)
 {
     if (file->may_be_json)
         return false;
-    if (!has_config_extension(path) && contains_any_nocase(path_basename(path), "sha256sum .sha256"))
+    if (!name_has(classify(path), NAME_CONFIG_ENDING) && contains_any_nocase(path_basename(path), "sha256sum .sha256"))
         return true;
     const char *line = file->text;
     while (*(line += strspn(line, " \t\n")) == '#')

@@ -2,6 +2,7 @@
 
 #include "base/limit.h"
 #include "base/path.h"
+#include "names/step.h"
 
 extern const Dialect dialect_checksums, dialect_home_made, dialect_mlagents, dialect_scales, dialect_shard_index,
     dialect_steps, dialect_tensor_table;

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "model/digest.h"
-#include "model/naming.h"
+#include "names/classify.h"
 
 enum { LONGEST_PATH = 1024, LONGEST_EXTENSION = 12, MOST_SPACES = 4, SHORTEST_CUT_DIGEST = 8 };
 
@@ -42,7 +42,7 @@ static bool is_extension(const char *extension)
 
 static bool is_asset(const char *name)
 {
-    return has_model_extension(name) ||
+    return name_has(classify(name), NAME_MODEL_ENDING) ||
            word_in_nocase(path_extension(name),
                           "json jsonl yaml yml toml txt csv tsv parquet arrow md py zip tar gz tgz bz2 xz zst 7z pb "
                           "hdf5 engine plan trt ort task model weights params param data ggml llamafile rknn hef pte "

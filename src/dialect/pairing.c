@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "model/naming.h"
+#include "names/classify.h"
 
 /* A map is searched for a digest's file once for each digest, so a huge one is read as a table of files only. */
 enum { LARGEST_RECORD = 256, MOST_FILES_IN_A_RECORD = 12 };
@@ -128,7 +128,7 @@ static bool fits_subject(const char *path, const char *subject)
     /* Beside an export, the checkpoint is what it was exported from. */
     if (word_in(subject, "checkpoint ckpt") && word_in_nocase(extension, "onnx tflite gguf mlmodel"))
         return false;
-    return word_in(subject, "model checkpoint ckpt weights weight") && has_model_extension(path);
+    return word_in(subject, "model checkpoint ckpt weights weight") && name_has(classify(path), NAME_MODEL_ENDING);
 }
 
 /* The one string beside a digest that looks like its file, or NULL. `count` tells none from several. */

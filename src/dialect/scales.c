@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "dialect/dialect.h"
+#include "names/scale.h"
+#include "names/step.h"
 
 static bool bid(const Doc *doc)
 {

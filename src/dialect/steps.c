@@ -1,6 +1,7 @@
 /* `checkpoint_files[]`: sizes and digests under a label, which is a folder. The files themselves are not named. */
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "names/step.h"
 
 static bool bid(const Doc *doc)
 {

@@ -3,6 +3,9 @@
 
 #include "dialect/dialect.h"
 #include "engine/draft.h"
+#include "names/scale.h"
+#include "names/stem.h"
+#include "names/step.h"
 
 #define OWN_ENTRY_KEYS                                                                                  \
     "checkpoint checkpoint_bytes checkpoint_sha256 config config_bytes config_sha256 scale step epoch " \
@@ -113,7 +116,7 @@ static const Doc *stated(Writer *writer, const Draft *draft, Topic topic)
         if (usable_inventory(&member->job->file) && is_same_model(writer, draft, member))
             inventory_statements(writer->arena, member->job->file.inventory, topic, &writer->scales, &found);
     EACH (const Member, member, &draft->others)
-        if (is_trainer_state(member->job->file.path) &&
+        if (name_has(member->job->file.name, NAME_TRAINER_STATE) &&
             (draft->named_step.known || !names_earlier_best(member->job->file.config)))
             find_statements(writer->arena, member->job->file.config, topic, &writer->scales, &found);
     if (draft->config)
@@ -123,7 +126,7 @@ static const Doc *stated(Writer *writer, const Draft *draft, Topic topic)
             break;
         const File *file = &member->job->file;
         found.count = 0;
-        if (role_holds_weights(member->role) && usable_inventory(file) && !names_side_model(file->path))
+        if (role_holds_weights(member->role) && usable_inventory(file) && !name_has(file->name, NAME_SIDE_MODEL))
             inventory_statements(writer->arena, file->inventory, topic, &writer->scales, &found);
     }
     return settle(&found, topic);

@@ -2,6 +2,10 @@
 #include "engine/grouping.h"
 
 #include "base/path.h"
+#include "names/classify.h"
+#include "names/scale.h"
+#include "names/stem.h"
+#include "names/step.h"
 
 static void note_path(void *context, const char *path, const Node *node)
 {
@@ -19,9 +23,9 @@ static void note_path(void *context, const char *path, const Node *node)
              "%s is here, and verify could not choose between it and manifest.json; rename it to that, or move it away",
              path);
     /* A model card is edited after the release, and a hidden file is rarely meant for it. */
-    bool is_left_out =
-        *node->name == '.' || is_partial_download(path) || starts_with_word_nocase(path, "readme license licence");
-    if (!is_manifest && (!is_left_out || (*node->name != '.' && has_model_extension(path))))
+    bool is_left_out = *node->name == '.' || name_has(classify(path), NAME_PARTIAL_DOWNLOAD) ||
+                       starts_with_word_nocase(path, "readme license licence");
+    if (!is_manifest && (!is_left_out || (*node->name != '.' && name_has(classify(path), NAME_MODEL_ENDING))))
         PUSH(grouping->arena, &grouping->paths, path);
 }
 
@@ -31,8 +35,9 @@ static bool could_be_model(Grouping *grouping, const char *path)
     Tree *tree = &grouping->plan->tree;
     Lookup lookup = tree_resolve(tree, path, false);
     if (!lookup.node || lookup.node->kind != NODE_FOLDER)
-        return has_model_extension(path) ? role_by_name(path) != ROLE_COMPANION
-                                         : lookup.presence == PRESENCE_OUTSIDE && !*path_extension(path);
+        return name_has(classify(path), NAME_MODEL_ENDING)
+                   ? classify(path).role != ROLE_COMPANION
+                   : lookup.presence == PRESENCE_OUTSIDE && !*path_extension(path);
     map_add(grouping->arena, &grouping->taken, path);
     return false;
 }
@@ -56,7 +61,7 @@ static void find_models(Grouping *grouping)
     Jobs candidates = {0};
     for (size_t i = 0; i < grouping->paths.count; i++) {
         const char *path = grouping->paths.items[i];
-        Job *job = could_be_model(grouping, path) ? plan_request(plan, path, role_by_name(path), false) : NULL;
+        Job *job = could_be_model(grouping, path) ? plan_request(plan, path, classify(path).role, false) : NULL;
         if (job)
             PUSH(grouping->arena, &candidates, job);
     }
@@ -71,8 +76,8 @@ static void find_models(Grouping *grouping)
     }
     for (size_t i = 0; i < candidates.count; i++) {
         const File *file = &candidates.items[i]->file;
-        bool is_model = file->inventory || !has_model_extension(file->path) ||
-                        (role_by_name(file->path) == ROLE_CHECKPOINT && family_by_name(file->path) != FAMILY_INDEX);
+        bool is_model = file->inventory || !name_has(file->name, NAME_MODEL_ENDING) ||
+                        (file->name.role == ROLE_CHECKPOINT && !format_has(file->name.format, FORMAT_NAMES_SHARDS));
         if (is_model && map_add(grouping->arena, &grouping->taken, file->path))
             add_model(grouping, candidates.items[i]);
     }
@@ -97,7 +102,7 @@ static bool is_one_entry(Grouping *grouping, const Folder *folder)
         const char *stem = model_stem(grouping->arena, path);
         if (step_in_stem(folder, stem).known && !step_in_name(folder->path).known)
             return false;
-        bool is_usual = is_usual_model_name(path_basename(path));
+        bool is_usual = name_has(classify(path), NAME_USUAL_MODEL);
         has_usual_name |= is_usual;
         /* Arrays and plain pickles beside a model are its statistics and the like. */
         if (word_in_nocase(path_extension(path), "npy npz pkl pickle joblib") && folder->models.count > 1 && !is_usual)
@@ -113,13 +118,9 @@ static bool is_one_entry(Grouping *grouping, const Folder *folder)
 /* Of a step's files, the one that can say most about itself. */
 static uint64_t precedence(const Job *job)
 {
-    static const Family order[] = {FAMILY_NPY,    FAMILY_NPZ,         FAMILY_GGUF, FAMILY_ONNX,
-                                   FAMILY_PICKLE, FAMILY_SAFETENSORS, FAMILY_INDEX};
     const File *file = &job->file;
-    uint64_t rank = 0;
-    for (size_t i = 0; file->inventory && file->inventory->weights_at && i < COUNT_OF(order); i++)
-        rank = file->inventory->family == order[i] ? i + 1 : rank;
-    bool is_usual = is_usual_model_name(path_basename(file->path));
+    uint64_t rank = file->inventory && file->inventory->weights_at ? file->inventory->format->rank : 0;
+    bool is_usual = name_has(file->name, NAME_USUAL_MODEL);
     return (uint64_t)is_usual << 63 | rank << 56 | min_u64(file->found.bytes, (UINT64_C(1) << 56) - 1);
 }
 

@@ -18,13 +18,13 @@ static bool stops_inspection(const Finding *finding)
 
 static Inspection *describe(Arena *arena, const char *path, const Report *report)
 {
-    const Subject *subject = report->release->subjects.items;
+    const BoundEntry *bound = report->release->entries.items;
     Inspection *inspection =
-        arena_copy(arena, &(Inspection){.path = path, .file = subject->files.items[0].file}, 1, sizeof *inspection);
+        arena_copy(arena, &(Inspection){.path = path, .file = bound->files.items[0].file}, 1, sizeof *inspection);
     if (!inspection)
         return NULL;
     Map seen = {0};
-    EACH (const Binding, binding, &subject->files) {
+    EACH (const Binding, binding, &bound->files) {
         const Inventory *inventory = binding->file->inventory;
         for (size_t i = 0; inventory && !binding->file->damage && i < inventory->tensors.count; i++)
             PUSH(arena, &inspection->tensors, inventory->tensors.items[i]);

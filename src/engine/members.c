@@ -1,6 +1,8 @@
 /* The other files of each entry: its config, its companions, and the files that its model names. */
 #include "base/path.h"
 #include "engine/grouping.h"
+#include "names/classify.h"
+#include "names/stem.h"
 #include "syntax/encoding.h"
 
 /* `small.yaml` and `small_config.json` go with `small.pt`. */
@@ -31,7 +33,7 @@ static Draft *owner_of(Grouping *grouping, const char *path, bool *may_be_config
     if (named || folder->drafts.count == 1)
         return named ? named : folder->drafts.items[0];
     /* `optimizer_500.pt` goes with `model_500.pt`. */
-    return is_beside && role_by_name(path) == ROLE_COMPANION
+    return is_beside && classify(path).role == ROLE_COMPANION
                ? map_get(&folder->drafts_by_number, series_number(grouping->arena, path_stem(grouping->arena, path)))
                : NULL;
 }
@@ -41,8 +43,9 @@ static void share_file(Grouping *grouping, const char *path)
 {
     const char *own_folder = path_dirname(grouping->arena, path);
     const Folder *folder = map_get(&grouping->folders_by_path, own_folder);
-    Role role = role_by_name(path);
-    if (role == ROLE_COMPANION ? is_trainer_state(path) : !folder || !is_usual_config_name(path_basename(path)))
+    Role role = classify(path).role;
+    if (role == ROLE_COMPANION ? name_has(classify(path), NAME_TRAINER_STATE)
+                               : !folder || !name_has(classify(path), NAME_USUAL_CONFIG))
         return;
     const Drafts *served = folder ? &folder->drafts : *own_folder ? NULL : grouping->drafts;
     for (size_t i = 0; served && i < served->count; i++)
@@ -52,11 +55,11 @@ static void share_file(Grouping *grouping, const char *path)
 static int config_precedence(Arena *arena, const Draft *draft, const char *path)
 {
     const char *name = path_basename(path);
-    if (!has_config_extension(name) || role_by_name(name) != ROLE_OTHER)
+    if (!name_has(classify(name), NAME_CONFIG_ENDING) || classify(name).role != ROLE_OTHER)
         return 0;
     if (starts_with_nocase(name, "config."))
         return ends_with_nocase(name, ".json") ? 4 : 5;
-    if (is_usual_config_name(name))
+    if (name_has(classify(name), NAME_USUAL_CONFIG))
         return 3;
     if (text_is(path_stem(arena, name), model_stem(arena, draft->model->file.path)))
         return 2;
@@ -82,7 +85,7 @@ static void assign_files(Grouping *grouping)
             add_member(grouping, draft, draft->config, ROLE_OTHER);
             draft->config = job;
         } else {
-            add_member(grouping, draft, job, role_by_name(path) == ROLE_COMPANION ? ROLE_COMPANION : ROLE_OTHER);
+            add_member(grouping, draft, job, classify(path).role == ROLE_COMPANION ? ROLE_COMPANION : ROLE_OTHER);
         }
     }
 }
@@ -131,7 +134,7 @@ static bool is_further_config(const Draft *draft, const Member *member)
 {
     const char *path = member->job->file.path;
     const char *name = *draft->folder ? path_beneath(path, draft->folder) : path;
-    return name && is_usual_config_name(name);
+    return name && name_has(classify(name), NAME_USUAL_CONFIG);
 }
 
 static void expose_broken_configs(Draft *draft)
@@ -150,7 +153,7 @@ static void request_members(Grouping *grouping, Draft *draft)
         plan_request(grouping->plan, draft->config->file.path, ROLE_CONFIG, false);
     for (size_t i = 0; i < count; i++) {
         Member member = draft->others.items[i];
-        bool is_parsed = is_trainer_state(member.job->file.path) || is_further_config(draft, &member);
+        bool is_parsed = name_has(member.job->file.name, NAME_TRAINER_STATE) || is_further_config(draft, &member);
         plan_request(grouping->plan, member.job->file.path, is_parsed ? ROLE_CONFIG : member.role, false);
         add_references(grouping, draft, &member.job->file);
         if (member.role == ROLE_CHECKPOINT)

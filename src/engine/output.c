@@ -108,8 +108,8 @@ static int refuse_if_unread(const Report *report, const struct stat *status)
 {
     char listed[PATH_MAX];
     int error = 0;
-    EACH (const Subject, subject, &report->release->subjects)
-        EACH (const Binding, binding, &subject->files)
+    EACH (const BoundEntry, bound, &report->release->entries)
+        EACH (const Binding, binding, &bound->files)
             if (!error && !binding->file && binding->path && !path_escapes(binding->path) &&
                 (size_t)snprintf(listed, sizeof listed, "%s/%s", report->release->root, binding->path) < PATH_MAX)
                 error = refuse_if_same(listed, status);

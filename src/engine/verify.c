@@ -2,6 +2,7 @@
 #include "check/check.h"
 #include "dialect/dialect.h"
 #include "engine/engine.h"
+#include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
 
@@ -35,8 +36,8 @@ static const Manifest *load(ckptcheck_result *result, Plan *plan, const Options 
     const Manifest *manifest = loading.manifest;
     if (!manifest)
         refuse_for(result, file->path, &loading.fault);
-    if (!manifest && result->error && file->path && has_model_extension(file->path) &&
-        !has_config_extension(file->path))
+    if (!manifest && result->error && file->path && name_has(classify(file->path), NAME_MODEL_ENDING) &&
+        !name_has(classify(file->path), NAME_CONFIG_ENDING))
         refuse(result, "%s; it is named like a checkpoint, not a manifest: name its folder, or use 'ckptcheck inspect'",
                result->error);
     return manifest;

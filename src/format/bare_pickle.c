@@ -1,7 +1,6 @@
 /* A bare pickle, or several in a row. Little marks one, so a file that fails to parse may simply be something else. */
 #include "format/imports.h"
 #include "format/torch.h"
-#include "model/naming.h"
 
 static bool has_protocol_mark(const Probe *probe)
 {
@@ -13,7 +12,7 @@ static Bid bid(const Probe *probe)
 {
     if (has_protocol_mark(probe))
         return BID_WEAK;
-    return probe->is_model || has_model_extension(probe->path) ? BID_GUESS : BID_NONE;
+    return probe->is_model || name_has(probe->name, NAME_MODEL_ENDING) ? BID_GUESS : BID_NONE;
 }
 
 static bool names_danger(const Pickles *pickles)
@@ -34,7 +33,7 @@ static bool is_a_pickle(const Probe *probe, const Pickles *pickles, bool read_wh
         return true;
     if (!has_protocol_mark(probe))
         return false;
-    return family_by_name(probe->path) == FAMILY_PICKLE || (probe->is_model && pickles->globals.count);
+    return probe_is_as_named(probe) || (probe->is_model && pickles->globals.count);
 }
 
 /* Returns false if what follows is no pickle; the imports of one that is cut short still count. */
@@ -62,7 +61,7 @@ static bool probe_pickle(Probe *probe)
     bool read_whole = root && load_the_rest(probe, &torch.pickles);
     if (!is_a_pickle(probe, &torch.pickles, read_whole))
         return false;
-    probe_claim(probe, "pickle", FAMILY_PICKLE);
+    probe_claim(probe);
     if (!record_imports(probe, &torch.pickles))
         return false;
     if (torch.pickles.stopped_at_joblib_array) {
@@ -73,4 +72,11 @@ static bool probe_pickle(Probe *probe)
     return read_whole && torch_describe(&torch, root);
 }
 
-const Format format_pickle = {bid, probe_pickle};
+const Format format_pickle = {
+    .name = "pickle",
+    .endings = torch_endings,
+    .rank = 50,
+    .traits = FORMAT_HAS_KEYS,
+    .bid = bid,
+    .probe = probe_pickle,
+};

@@ -1,116 +1,89 @@
+/* The table of formats, and the bidding. */
 #include "format/format.h"
 
-#include "base/limit.h"
-
-extern const Format format_gguf, format_npy, format_onnx, format_pickle, format_safetensors, format_shard_index,
-    format_torch_legacy, format_zip;
+#include "syntax/zip.h"
 
 /* The first wins a tie. */
+#define FORMATS(X) X(torch_zip) X(npz) X(torch_legacy) X(gguf) X(npy) X(safetensors) X(shard_index) X(pickle) X(onnx)
+
+#define X(name) extern const Format format_##name;
+FORMATS(X)
+#undef X
+
 static const Format *const formats[] = {
-    &format_zip,         &format_torch_legacy, &format_gguf,   &format_npy,
-    &format_safetensors, &format_shard_index,  &format_pickle, &format_onnx,
+#define X(name) &format_##name,
+    FORMATS(X)
+#undef X
 };
 
-Inventory *format_probe(Probe *probe)
+/* For a model that was some kind of archive. */
+static const Format damaged_zip = {.name = "zip"};
+
+const Format *format_at(size_t index)
+{
+    return index < COUNT_OF(formats) ? formats[index] : NULL;
+}
+
+static Bid bid_on_bytes(const Probe *probe, const Zip *zip)
+{
+    (void)zip;
+    return probe->format->bid ? probe->format->bid(probe) : BID_NONE;
+}
+
+static Bid bid_on_archive(const Probe *probe, const Zip *zip)
+{
+    return probe->format->bid_on_archive ? probe->format->bid_on_archive(probe, zip) : BID_NONE;
+}
+
+static const Format *best_bidder(Probe *probe, Bid (*ask)(const Probe *, const Zip *), const Zip *zip)
 {
     const Format *best = NULL;
     Bid best_bid = BID_NONE;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        Bid bid = formats[i]->bid(probe);
+        probe->format = formats[i];
+        Bid bid = ask(probe, zip);
         if (bid > best_bid) {
             best = formats[i];
             best_bid = bid;
         }
     }
-    probe->inventory = best ? NEW(probe->arena, Inventory) : NULL;
+    return best;
+}
+
+static bool probe_archive(Probe *probe)
+{
+    Zip zip = {0};
+    if (zip_read_directory(&probe->stream, &zip)) {
+        probe->format = best_bidder(probe, bid_on_archive, &zip);
+        return probe->format && probe->format->probe_archive(probe, &zip);
+    }
+    probe->format = best_bidder(probe, bid_on_archive, NULL);
+    if (!probe->format && probe->is_model)
+        probe->format = &damaged_zip;
+    if (probe->format)
+        probe_claim(probe);
+    return false;
+}
+
+Inventory *format_probe(Probe *probe)
+{
+    bool is_archive = probe_starts_with(probe, "PK\3\4", 4);
+    probe->format = is_archive ? NULL : best_bidder(probe, bid_on_bytes, NULL);
+    probe->inventory = is_archive || probe->format ? NEW(probe->arena, Inventory) : NULL;
     if (!probe->inventory)
         return NULL;
     probe->stream = stream_over(probe->source, probe->scratch, &probe->fault);
+    bool is_read = is_archive ? probe_archive(probe) : probe->format->probe(probe);
     /* A reader that stops without a reason has run out of memory. */
-    if (!best->probe(probe) && probe->inventory->format && !probe->fault.kind)
+    if (!is_read && probe->inventory->format && !probe->fault.kind)
         probe->arena->failed = true;
-
     if (!probe->inventory->format) {
         probe->inventory = NULL;
+        probe->pass = (PassPlan){0};
         if (!fault_is_of_reading(&probe->fault))
             probe->fault = (Fault){0};
     }
-    if (!probe->inventory || probe->fault.kind)
-        probe->layout.views = (Views){0};
-    if (!probe->inventory)
-        probe->layout = (Layout){0};
+    if (probe->fault.kind)
+        probe->pass.views = (Views){0};
     return probe->inventory;
-}
-
-bool probe_starts_with(const Probe *probe, const char *magic, size_t length)
-{
-    return probe->head_length >= length && memcmp(probe->head, magic, length) == 0;
-}
-
-Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank)
-{
-    Inventory *inventory = probe->inventory;
-    Tensor tensor = {.name = text_clone(probe->arena, name), .dtype = dtype, .rank = rank};
-    if (!within_limit(&probe->fault, LIMIT_TENSORS, inventory->tensors.count + 1))
-        return NULL;
-    if (!shape_elements(shape, rank, &tensor.elements) ||
-        (dtype->unit_bytes && !dtype_bytes(dtype, tensor.elements, &tensor.bytes)) ||
-        !checked_add(inventory->elements, tensor.elements, &inventory->elements)) {
-        fail(&probe->fault, FAULT_MALFORMED, "the tensor %.200s has an impossible shape", name);
-        return NULL;
-    }
-    tensor.shape = arena_copy(probe->arena, shape, rank, sizeof *shape);
-    tensor.scanned = !tensor.elements;
-    Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
-    return stored && PUSH(probe->arena, &inventory->tensors, stored) ? stored : NULL;
-}
-
-bool probe_add_view(Probe *probe, Views *views, View view)
-{
-    bool wanted = view.length && view.tensor->dtype->encoding != ENCODING_UNKNOWN && !probe->skip_weights;
-    return !wanted || PUSH(probe->scratch, views, view);
-}
-
-void probe_skip(Probe *probe, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    if (!probe->inventory->unchecked)
-        probe->inventory->unchecked = text_vformat(probe->arena, format, arguments);
-    va_end(arguments);
-}
-
-bool probe_expect_end(Probe *probe, uint64_t end, uint64_t padding)
-{
-    uint64_t size = probe->source->size;
-    if (size < end)
-        return fail(&probe->fault, FAULT_TRUNCATED, "it has %s of the %s bytes that its header describes",
-                    show_grouped(size).text, show_grouped(end).text);
-    return size - end <= padding || fail(&probe->fault, FAULT_TRAILING, "its data is followed by %s more byte%s",
-                                         show_grouped(size - end).text, plural(size - end));
-}
-
-const Doc *element_doc(Arena *arena, const Dtype *dtype, bool big_endian, const uint8_t *bytes)
-{
-    size_t width = dtype->unit_bytes;
-    bool is_integer = dtype->encoding == ENCODING_SIGNED || dtype->encoding == ENCODING_UNSIGNED;
-    if (!width || dtype->unit_elements != 1 || !(is_integer || (dtype->encoding == ENCODING_IEEE && width >= 4)))
-        return doc_scalar(arena, DOC_OPAQUE, "", 0);
-    uint64_t bits = load_ordered(bytes, width, big_endian);
-    if (text_is(dtype->name, "bool"))
-        return doc_scalar(arena, DOC_BOOL, bits ? "true" : "false", 0);
-    uint64_t sign = UINT64_C(1) << (8 * width - 1);
-    if (dtype->encoding == ENCODING_SIGNED && (bits & sign))
-        return doc_scalar(arena, DOC_NUMBER, text_format(arena, "-%s", show_plain(2 * sign - bits).text), 0);
-    if (is_integer)
-        return doc_from_count(arena, bits);
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    return doc_from_real(arena, width == 4 ? (double)narrow.value : wide.value);
 }

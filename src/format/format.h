@@ -1,46 +1,48 @@
-/* Checkpoint formats. Each bids on a file's first bytes; the best bidder probes it into an inventory and a layout. */
+/* Checkpoint formats. Each bids on a file's first bytes; the best bidder probes it into an inventory and a plan. */
 #ifndef CKPTCHECK_FORMAT_FORMAT_H
 #define CKPTCHECK_FORMAT_FORMAT_H
 
 #include "model/inventory.h"
+#include "model/name_class.h"
 #include "syntax/stream.h"
 
 enum { HEAD_BYTES = 1024 };
 
-typedef struct {
+struct Probe {
     Source *source;
     const char *path;
-    bool is_model;     /* its name or its role says so, which makes a weak resemblance worth reporting on */
-    bool skip_weights; /* a companion: look for damage and imports only */
-    bool skip_values;  /* --quick */
+    NameClass name;
+    const Format *format; /* the one that is bidding or probing */
+    bool is_model;        /* its name or its role says so, which makes a weak resemblance worth reporting on */
+    bool skip_values;     /* --quick */
     const uint8_t *head;
     size_t head_length;
 
     Arena *arena;   /* for the inventory */
-    Arena *scratch; /* for the layout, and anything else that dies with the job */
+    Arena *scratch; /* for the plan of the pass, and anything else that dies with the job */
     Inventory *inventory;
-    Layout layout;
+    PassPlan pass;
     Fault fault;
     Stream stream; /* over the whole source, to begin with */
-} Probe;
+};
 
-typedef enum { BID_NONE, BID_GUESS, BID_WEAK, BID_MAGIC } Bid;
-
-typedef struct {
-    Bid (*bid)(const Probe *probe);
-    /* Fills the inventory, or records a fault. One that leaves `inventory->format` NULL has declined the file. */
-    bool (*probe)(Probe *probe);
-} Format;
-
+/* The rows of the format table; NULL past the last. */
+const Format *format_at(size_t index);
 /* Returns the inventory, or NULL if no format claims the file. A damaged file has an inventory and a fault. */
 Inventory *format_probe(Probe *probe);
 
-/* ---- For the formats ---- */
+/* ---- For the formats (probe.c) ---- */
 
-static inline void probe_claim(Probe *probe, const char *format, Family family)
+static inline void probe_claim(Probe *probe)
 {
-    probe->inventory->format = format;
-    probe->inventory->family = family;
+    probe->inventory->format = probe->format;
+    probe->inventory->format_name = probe->format->name;
+}
+
+/* Whether the file's ending is one of this format's. */
+static inline bool probe_is_as_named(const Probe *probe)
+{
+    return name_promises(probe->name, probe->format);
 }
 
 bool probe_starts_with(const Probe *probe, const char *magic, size_t length);

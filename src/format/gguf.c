@@ -154,7 +154,7 @@ static bool place_tensors(Gguf *gguf, uint64_t alignment)
                         aligned ? "overlaps another tensor" : "is not aligned");
         end = saturating_add(view->offset, view->length);
         end_is_known = view->tensor->dtype->unit_bytes != 0;
-        if (!probe_add_view(probe, &probe->layout.views, *view))
+        if (!probe_add_view(probe, &probe->pass.views, *view))
             return false;
     }
     return probe_expect_end(probe, end, end_is_known ? (alignment - end % alignment) % alignment : UINT64_MAX);
@@ -162,7 +162,7 @@ static bool place_tensors(Gguf *gguf, uint64_t alignment)
 
 static bool probe_gguf(Probe *probe)
 {
-    probe_claim(probe, "gguf", FAMILY_GGUF);
+    probe_claim(probe);
     Gguf gguf = {.probe = probe, .stream = &probe->stream};
     gguf.big_endian = probe->head_length >= 8 && load_le(probe->head + 4, 2) == 0;
     uint64_t version;
@@ -200,4 +200,10 @@ static bool probe_gguf(Probe *probe)
     return place_tensors(&gguf, alignment);
 }
 
-const Format format_gguf = {bid, probe_gguf};
+const Format format_gguf = {
+    .name = "gguf",
+    .endings = WORDS(".gguf"),
+    .rank = 30,
+    .bid = bid,
+    .probe = probe_gguf,
+};

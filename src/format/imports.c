@@ -150,7 +150,7 @@ ImportRisk import_risk(const char *module, const char *name, bool in_torchscript
 
 bool record_imports(Probe *probe, const Pickles *pickles)
 {
-    bool in_torchscript = text_is(probe->inventory->format, "torchscript");
+    bool in_torchscript = text_is(probe->inventory->format_name, "torchscript");
     for (size_t i = 0; i < pickles->globals.count; i++) {
         const Py *value = pickles->globals.items[i];
         Import import = {text_clone(probe->arena, value->global.spelling),

@@ -216,10 +216,16 @@ static Bid bid(const Probe *probe)
 
 static bool probe_npy(Probe *probe)
 {
-    probe_claim(probe, "npy", FAMILY_NPY);
+    probe_claim(probe);
     NumpyArrays arrays = {0};
-    bool read = npy_read_array(probe, &arrays, "", &probe->layout.views, 0);
+    bool read = npy_read_array(probe, &arrays, "", &probe->pass.views, 0);
     return npy_finish(probe, &arrays) && read;
 }
 
-const Format format_npy = {bid, probe_npy};
+const Format format_npy = {
+    .name = "npy",
+    .endings = WORDS(".npy"),
+    .rank = 10,
+    .bid = bid,
+    .probe = probe_npy,
+};

@@ -1,7 +1,6 @@
 /* ONNX: one protobuf ModelProto. The weights are the main graph's initializers. */
 #include "base/limit.h"
 #include "format/onnx_tensor.h"
-#include "model/naming.h"
 
 enum {
     MODEL_IR_VERSION = 1,
@@ -124,9 +123,9 @@ static bool probe_onnx(Probe *probe)
     bool read = proto_each_field(&probe->stream, probe->source->size, visit_model, &model);
     bool whole = model.graphs && (model.opsets || model.ir_version < FIRST_IR_WITH_OPSETS);
     bool resembles = probe->is_model && (is_identifier(model.producer) || probe->inventory->tensors.count);
-    if (!(read && model.graphs && model.opsets) && !resembles && family_by_name(probe->path) != FAMILY_ONNX)
+    if (!(read && model.graphs && model.opsets) && !resembles && !probe_is_as_named(probe))
         return false;
-    probe_claim(probe, "onnx", FAMILY_ONNX);
+    probe_claim(probe);
     if (!read)
         return false;
     /* A cut between two fields still parses. */
@@ -145,4 +144,11 @@ static bool probe_onnx(Probe *probe)
     return true;
 }
 
-const Format format_onnx = {bid, probe_onnx};
+const Format format_onnx = {
+    .name = "onnx",
+    .endings = WORDS(".onnx"),
+    .rank = 40,
+    .traits = FORMAT_NAMES_DATA,
+    .bid = bid,
+    .probe = probe_onnx,
+};

@@ -18,6 +18,18 @@ enum {
 };
 enum { PAIR_KEY = 1, PAIR_VALUE = 2, LOCATION_EXTERNAL = 1, LONGEST_TEXT = 4096 };
 
+/* Exporters fold shapes, initial states and fill values into initializers with generated names. */
+static bool is_export_constant(const Tensor *tensor)
+{
+    const char *name = tensor->name;
+    /* A recurrent layer's initial state is named like its weights, and has a batch of one. */
+    bool is_recurrent = contains_any_nocase(name, "::LSTM ::GRU ::RNN") && tensor->rank == 3 && tensor->shape[1] > 1;
+    if (is_recurrent || contains_any_nocase(name, "weight kernel MatMul Conv Gemm"))
+        return false;
+    return tensor->elements <= 1 || strspn(name, "0123456789") == strlen(name) ||
+           contains_any_nocase(name, "onnx:: const _output_ initial_");
+}
+
 static const char *const types[] = {
     "unknown",   "float32",    "uint8",       "int8",           "uint16",          "int16",       "int32",
     "int64",     "string",     "bool",        "float16",        "float64",         "uint32",      "uint64",
@@ -206,7 +218,7 @@ static bool place_inside(const Draft *draft, Tensor *tensor)
     if (!fits)
         return fail(&probe->fault, FAULT_MALFORMED, "the data of %.200s does not fit its shape", tensor->name);
     if (draft->runs)
-        return probe_add_view(probe, &probe->layout.views, dense_view(tensor, draft->run_offset));
+        return probe_add_view(probe, &probe->pass.views, dense_view(tensor, draft->run_offset));
     tensor->tally = draft->tally;
     tensor->scanned = true;
     return true;
@@ -222,6 +234,8 @@ bool onnx_read_tensor(Onnx *onnx, const ProtoField *field, bool is_weight)
         return false;
     if (is_weight) {
         Tensor *tensor = probe_add_tensor(probe, draft.name, draft.dtype, draft.shape, draft.rank);
+        if (tensor && is_export_constant(tensor))
+            tensor->kind = TENSOR_CONSTANT;
         return tensor && (draft.is_external ? place_external(&draft, tensor) : place_inside(&draft, tensor));
     }
     if (!draft.is_external)

@@ -76,5 +76,5 @@ bool numpy_add_array(Torch *torch, const char *name, const Py *value)
         return true;
     View view = dense_view(tensor, torch->inline_base.value + data->string.offset);
     view.big_endian = big_endian;
-    return probe_add_view(probe, &probe->layout.views, view);
+    return probe_add_view(probe, &probe->pass.views, view);
 }

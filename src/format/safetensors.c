@@ -2,7 +2,6 @@
 #include "base/limit.h"
 #include "base/map.h"
 #include "format/format.h"
-#include "model/naming.h"
 #include "syntax/encoding.h"
 #include "syntax/json.h"
 
@@ -50,7 +49,7 @@ static Bid bid(const Probe *probe)
     if (probe->head[at] != '{')
         return BID_NONE;
     uint64_t length = load_le(probe->head, LENGTH_BYTES);
-    if (family_by_name(probe->path) == FAMILY_SAFETENSORS)
+    if (probe_is_as_named(probe))
         return BID_MAGIC;
     bool opens_header =
         at + 1 == probe->head_length || (probe->head[at + 1] && strchr("\"} \t\r\n", probe->head[at + 1]));
@@ -140,8 +139,7 @@ static bool read_tensors(Probe *probe, const Doc *header, uint64_t data_start)
                         range->offset < end ? "overlaps another tensor" : "follows a gap in the data");
         end += range->length;
     }
-    if (!probe->skip_weights)
-        probe->layout.views = ranges;
+    probe->pass.views = ranges;
     return probe_expect_end(probe, end, 0);
 }
 
@@ -168,7 +166,7 @@ static const Doc *read_header(Probe *probe, Arena *arena)
 
 static bool probe_safetensors(Probe *probe)
 {
-    probe_claim(probe, "safetensors", FAMILY_SAFETENSORS);
+    probe_claim(probe);
     probe->inventory->weights_at = "<root>";
     Arena header_arena = {0};
     const Doc *header = read_header(probe, &header_arena);
@@ -180,4 +178,10 @@ static bool probe_safetensors(Probe *probe)
     return read;
 }
 
-const Format format_safetensors = {bid, probe_safetensors};
+const Format format_safetensors = {
+    .name = "safetensors",
+    .endings = WORDS(".safetensors"),
+    .rank = 60,
+    .bid = bid,
+    .probe = probe_safetensors,
+};

@@ -2,12 +2,11 @@
 #include "base/limit.h"
 #include "base/map.h"
 #include "format/format.h"
-#include "model/naming.h"
 #include "syntax/text_file.h"
 
 static Bid bid(const Probe *probe)
 {
-    if (family_by_name(probe->path) == FAMILY_INDEX)
+    if (probe_is_as_named(probe))
         return BID_WEAK;
     return probe->is_model && probe_starts_with(probe, "{", 1) ? BID_GUESS : BID_NONE;
 }
@@ -35,7 +34,9 @@ static bool probe_index(Probe *probe)
         return false;
     Inventory *inventory = probe->inventory;
     const char *first = weight_map && weight_map->count ? weight_map->items[0].value->text : probe->path;
-    probe_claim(probe, strstr(first, ".safetensors") ? "safetensors-index" : "torch-index", FAMILY_INDEX);
+    probe_claim(probe);
+    if (strstr(first, ".safetensors"))
+        inventory->format_name = "safetensors-index";
     if (!doc)
         return false;
     if (!doc_is(weight_map, DOC_MAP))
@@ -58,4 +59,11 @@ static bool probe_index(Probe *probe)
     return within_limit(&probe->fault, LIMIT_TENSORS, weight_map->count);
 }
 
-const Format format_shard_index = {bid, probe_index};
+const Format format_shard_index = {
+    .name = "torch-index",
+    .endings = WORDS(".index.json", ".index.*.json"),
+    .rank = 70,
+    .traits = FORMAT_NAMES_SHARDS,
+    .bid = bid,
+    .probe = probe_index,
+};

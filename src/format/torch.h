@@ -28,6 +28,9 @@ typedef struct {
     uint64_t work, bytes_reinflated;
 } Torch;
 
+/* Any of the containers may go under any of these. */
+extern const char *const torch_endings[];
+
 /* Lists the storages that the persistent ids so far describe. */
 bool torch_find_storages(Torch *torch);
 

@@ -6,6 +6,9 @@
 
 enum { LONGEST_NAME = 512, NAME_BYTES_A_WORK = 8, WORK_OF_A_TENSOR = 16, FREE_WORK_A_PICKLE_BYTE = 64 };
 
+const char *const torch_endings[] = {".pt",          ".pth", ".pth.tar", ".ckpt", ".ptl",
+                                     ".torchscript", ".pkl", ".pickle",  NULL};
+
 /* In order of preference. */
 static const char *const weight_keys[] = {
     "model", "state_dict", "model_state_dict", "Policy", "model_state", "module",
@@ -236,8 +239,7 @@ static bool find_other_models(Torch *torch, Py *root)
 bool torch_describe(Torch *torch, Py *root)
 {
     Inventory *inventory = torch->probe->inventory;
-    if (torch->probe->skip_weights)
-        return true;
+
     if (!find_weights(torch, root))
         return false;
     inventory->tied_elements = (Count){torch->has_ties, torch->distinct_elements};

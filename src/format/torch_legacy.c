@@ -43,7 +43,7 @@ static bool place_storages(Torch *torch, const Py *keys)
 
 static bool probe_legacy(Probe *probe)
 {
-    probe_claim(probe, "torch-legacy", FAMILY_PICKLE);
+    probe_claim(probe);
     Torch torch = {.probe = probe, .inline_base = count_of(0)};
     Py *pickles[PICKLE_COUNT];
     bool loaded = true;
@@ -57,4 +57,11 @@ static bool probe_legacy(Probe *probe)
            place_storages(&torch, pickles[PICKLE_KEYS]) && torch_describe(&torch, pickles[PICKLE_OBJECT]);
 }
 
-const Format format_torch_legacy = {bid, probe_legacy};
+const Format format_torch_legacy = {
+    .name = "torch-legacy",
+    .endings = torch_endings,
+    .rank = 50,
+    .traits = FORMAT_HAS_KEYS,
+    .bid = bid,
+    .probe = probe_legacy,
+};

@@ -260,7 +260,7 @@ static bool add_strided(Torch *torch, const char *name, Call call, const Dimensi
     if (window.storage->region.deflated)
         return probe_add_view(probe, &window.storage->span->views, view);
     view.offset += window.storage->region.offset;
-    return probe_add_view(probe, &probe->layout.views, view);
+    return probe_add_view(probe, &probe->pass.views, view);
 }
 
 /* COO data is (indices, values, size, ...); CSR and its kin have two index tensors first. */

@@ -76,15 +76,40 @@ static bool place_storages(Archive *archive)
     return true;
 }
 
-bool probe_torch_zip(Probe *probe, const Zip *zip, const char *root)
+/* The folder of the first member, as torch takes it; never the file's own name. NULL if it holds no data.pkl. */
+static const char *find_torch_root(const Probe *probe, const Zip *zip)
 {
+    const char *first = zip->members.count ? zip->members.items[0].name : "";
+    const char *root = text_copy(probe->scratch, first, strcspn(first, "/") + (strchr(first, '/') != NULL));
+    EACH (const ZipMember, member, &zip->members)
+        if (starts_with_nocase(member->name, root) && text_is_nocase(member->name + strlen(root), "data.pkl"))
+            return strchr(root, '/') ? root : NULL;
+    return NULL;
+}
+
+static Bid bid(const Probe *probe, const Zip *zip)
+{
+    if (!zip)
+        return ends_with_nocase(archive_first_name(probe), "/data.pkl") || probe_is_as_named(probe) ? BID_WEAK
+                                                                                                    : BID_NONE;
+    return find_torch_root(probe, zip) || (probe->is_model && archive_holds(zip, "data.pkl")) ? BID_MAGIC : BID_NONE;
+}
+
+static bool probe_torch_zip(Probe *probe, Zip *zip)
+{
+    probe_claim(probe);
+    const char *root = find_torch_root(probe, zip);
+    if (!root)
+        return fail(&probe->fault, FAULT_MALFORMED, "its data.pkl is not in the archive's one top folder");
+    if (!archive_open(probe, zip))
+        return false;
     Archive archive = {.torch = {.probe = probe}, .zip = zip, .root = root};
     Torch *torch = &archive.torch;
     const ZipMember *main_pickle = find(&archive, "", "data.pkl");
     if (!main_pickle)
         return false;
     if (find(&archive, "", "constants.pkl"))
-        probe_claim(probe, "torchscript", FAMILY_PICKLE);
+        probe->inventory->format_name = "torchscript";
     torch->inline_base = (Count){!main_pickle->data.deflated, main_pickle->data.offset};
 
     /* Storages are listed before the other pickles, whose ids name other folders. */
@@ -93,3 +118,12 @@ bool probe_torch_zip(Probe *probe, const Zip *zip, const char *root)
     return record_imports(probe, &torch->pickles) && loaded && check_container(&archive) && place_storages(&archive) &&
            torch_describe(torch, object);
 }
+
+const Format format_torch_zip = {
+    .name = "torch-zip",
+    .endings = torch_endings,
+    .rank = 50,
+    .traits = FORMAT_HAS_KEYS | FORMAT_CRCS_COVER_ALL,
+    .bid_on_archive = bid,
+    .probe_archive = probe_torch_zip,
+};

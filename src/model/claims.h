@@ -3,7 +3,8 @@
 #define CKPTCHECK_MODEL_CLAIMS_H
 
 #include "model/digest.h"
-#include "model/naming.h"
+#include "model/inventory.h"
+#include "model/name_class.h"
 #include "model/rule.h"
 #include "model/statement.h"
 

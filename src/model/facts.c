@@ -2,9 +2,9 @@
 
 enum { LARGEST_POINTER = 1024 };
 
-const Binding *subject_first(const Subject *subject, Role role)
+const Binding *first_with_role(const BoundEntry *bound, Role role)
 {
-    EACH (const Binding, binding, &subject->files)
+    EACH (const Binding, binding, &bound->files)
         if (binding->role == role)
             return binding;
     return NULL;

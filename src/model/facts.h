@@ -30,6 +30,7 @@ typedef enum { LINE_ENDS_LF, LINE_ENDS_CRLF, LINE_ENDS_COUNT } LineEnds;
 
 typedef struct {
     const char *path; /* beneath the root, as spelt on disk */
+    NameClass name;
     Presence presence;
     const char *detail; /* the system's reason, a link's target, or the candidates */
     uint64_t device, inode;
@@ -48,6 +49,7 @@ typedef struct {
     const FileClaim *claim;
     const char *path; /* beneath the root; NULL while the claim names no file and none has been found */
     const File *file; /* NULL if the entry was not looked for */
+    NameClass name;
     Role role;
     bool respelled;
     const File *named_by;       /* the index or ONNX model that names it */
@@ -64,24 +66,25 @@ typedef struct {
     VEC(Binding) files;
     bool is_absent; /* it has files, and not one of them is there */
     Skip skip;
-} Subject;
+} BoundEntry;
 
 /* A path beneath the root that no entry lists. */
 typedef struct {
     const char *path;
+    NameClass name;
     const char *unlistable; /* for a folder, why what it holds is not known */
 } Stray;
 
 typedef struct {
     const char *root;
     bool root_was_inferred;
-    VEC(Subject) subjects;
+    VEC(BoundEntry) entries;
     VEC(const File *) files; /* every file looked for, once */
     VEC(Stray) strays;
 } Release;
 
 /* The binding of the entry's model or config, or NULL. */
-const Binding *subject_first(const Subject *subject, Role role);
+const Binding *first_with_role(const BoundEntry *bound, Role role);
 
 /* What a file stands for: the file that it points at, if pointers are accepted. */
 static inline const Identity *file_identity(const File *file, bool accept_pointers)

@@ -3,18 +3,16 @@
 #define CKPTCHECK_MODEL_INVENTORY_H
 
 #include "model/dtype.h"
+#include "model/format.h"
 #include "model/statement.h"
 
+/* What a tensor is for. It chooses how much a NaN in it matters, and never whether the tensor is scanned. */
 typedef enum {
-    FAMILY_NONE,
-    FAMILY_PICKLE,
-    FAMILY_SAFETENSORS,
-    FAMILY_INDEX,
-    FAMILY_ONNX,
-    FAMILY_GGUF,
-    FAMILY_NPY,
-    FAMILY_NPZ,
-} Family;
+    TENSOR_WEIGHT,   /* of any model in the file */
+    TENSOR_CONSTANT, /* of a model's program or quantisation: never NaN, but it may well be Inf, zero or empty */
+    TENSOR_STATE,    /* of an optimizer, or anything else that is no part of a model */
+    TENSOR_RECORD,   /* of the run: a best loss, a history of losses. Never of rank 2 or more */
+} TensorKind;
 
 typedef struct {
     const char *name;
@@ -22,6 +20,7 @@ typedef struct {
     const uint64_t *shape;
     size_t rank;
     uint64_t elements, bytes;
+    TensorKind kind;
     bool has_no_data;
     bool scanned; /* `tally` covers every element */
     Tally tally;
@@ -62,7 +61,7 @@ typedef struct {
 typedef struct {
     VEC(Span *) spans;
     Views views;
-} Layout;
+} PassPlan;
 
 /* Another file that this one names: a shard, or ONNX data with the views into it. */
 typedef struct {
@@ -79,10 +78,10 @@ typedef struct {
 } Import;
 
 typedef struct {
-    const char *format;
-    Family family;
-    Tensors tensors;        /* the weights alone */
-    const char *weights_at; /* NULL if the weights were not found, which is not the same as having none */
+    const Format *format;
+    const char *format_name; /* the format's, or a more exact one */
+    Tensors tensors;         /* the weights alone */
+    const char *weights_at;  /* NULL if the weights were not found, which is not the same as having none */
     uint64_t elements;
     Count tied_elements; /* the other fair count of a model with tied weights */
     Count tied_bytes;
@@ -93,7 +92,7 @@ typedef struct {
     VEC(Reference) references;
     const Doc *weight_map;
     const char *unchecked; /* weights that could not be inspected */
-    Tensors other_tensors; /* of further models in the file: scanned, but not counted */
+    Tensors other_tensors; /* all the rest: scanned, but not counted */
     const char *others_unchecked;
     bool imports_are_partial;
     bool has_crc, lacks_crc; /* an archive's members, each of which may record a CRC-32 */
@@ -102,7 +101,8 @@ typedef struct {
 /* Whether `elements` covers all the weights. */
 static inline bool inventory_is_countable(const Inventory *inventory)
 {
-    return inventory && inventory->weights_at && !(inventory->unchecked && inventory->family == FAMILY_PICKLE);
+    return inventory && inventory->weights_at &&
+           !(inventory->unchecked && format_has(inventory->format, FORMAT_HAS_KEYS));
 }
 
 /* What the metadata states, or failing that the embedded config. */

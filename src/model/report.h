@@ -43,24 +43,24 @@ typedef enum { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL } Verdict;
 
 /* How far a file can be trusted; each check looks only at files that the one before left standing. */
 typedef enum {
-    STANDING_NONE,
-    STANDING_POINTER, /* an accepted stand-in */
-    STANDING_INTACT,  /* no fault in its presence, size or digest */
-    STANDING_SOUND,   /* and its content parsed */
-} Standing;
+    TRUST_NONE,
+    TRUST_POINTER, /* an accepted stand-in */
+    TRUST_INTACT,  /* no fault in its presence, size or digest */
+    TRUST_SOUND,   /* and its content parsed */
+} Trust;
 
 typedef struct {
-    const Subject *subject;
+    const BoundEntry *bound;
     Verdict verdict;
     Findings findings;
     bool is_new; /* not in the baseline */
     Check checks[CHECK_COUNT];
-    Standing *standings; /* one for each of the subject's files */
-    const Doc *scale;    /* from here on: as declared, or else as found */
+    Trust *trust;     /* one for each of the entry's files */
+    const Doc *scale; /* from here on: as declared, or else as found */
     Count step;
     Real epoch;
     Count elements, bytes;
-} Outcome;
+} EntryResult;
 
 typedef struct {
     size_t files, digests_declared, digests_matched;
@@ -76,7 +76,7 @@ typedef struct {
     const Manifest *manifest;
     const Manifest *baseline;
     const Release *release;
-    VEC(Outcome) outcomes;
+    VEC(EntryResult) results;
     Findings findings; /* errors first */
     Summary summary;
     bool is_draft;       /* `create` made the claims from the files and their names */

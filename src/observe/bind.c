@@ -1,10 +1,11 @@
-/* From entries to subjects: each claim gets its file, and each file that names others gets those too. */
+/* From entries to entries: each claim gets its file, and each file that names others gets those too. */
 #include "base/path.h"
+#include "names/classify.h"
 #include "observe/plan.h"
 
 /* A claim that names no file waits until its candidates have been read. */
 typedef struct {
-    size_t subject, binding;
+    size_t bound, binding;
     Jobs candidates;
 } OpenChoice;
 
@@ -12,6 +13,9 @@ typedef struct {
     Plan *plan;
     VEC(OpenChoice) choices;
 } Binder;
+
+/* The manifest describes such a file, which says nothing of itself. */
+static const Format tensor_table = {.name = "tensor-table"};
 
 /* Every file here is the first member of its job. */
 static const Job *job_of(const Binding *binding)
@@ -26,7 +30,7 @@ static void give_table(Plan *plan, Job *job, const Views *table)
     job->given_views = NEW(plan->arena, Views);
     if (!inventory || !job->given_views)
         return;
-    *inventory = (Inventory){.format = "tensor-table", .weights_at = "<root>"};
+    *inventory = (Inventory){.format = &tensor_table, .format_name = tensor_table.name, .weights_at = "<root>"};
     EACH (const View, view, table) {
         Tensor *tensor = arena_copy(plan->arena, view->tensor, 1, sizeof *tensor);
         if (!tensor)
@@ -44,6 +48,8 @@ static void attach(Binding *binding, const Entry *entry, Job *job)
     if (!job)
         return;
     binding->file = &job->file;
+    if (job->file.path)
+        binding->name = job->file.name;
     binding->respelled = binding->path && job->file.path && !text_is(binding->path, job->file.path);
     binding->path = job->file.path;
     job->is_shared |= job->listing && job->lister != entry;
@@ -71,12 +77,12 @@ static const char *path_beneath_root(Plan *plan, const FileClaim *claim)
     return rest && tree_resolve(&plan->tree, rest, false).node ? rest : claim->path;
 }
 
-static void find_file(Binder *binder, const Subject *subject, Binding *binding)
+static void find_file(Binder *binder, const BoundEntry *bound, Binding *binding)
 {
     Plan *plan = binder->plan;
     const FileClaim *claim = binding->claim;
     if (claim->locate == LOCATE_IN_FOLDER || claim->locate == LOCATE_BLOB) {
-        OpenChoice choice = {plan->release->subjects.count, subject->files.count, {0}};
+        OpenChoice choice = {plan->release->entries.count, bound->files.count, {0}};
         locate_candidates(plan, claim, &choice.candidates);
         for (size_t i = 0; i < choice.candidates.count; i++) {
             choice.candidates.items[i]->expected = claim->sha256.known ? &claim->sha256 : NULL;
@@ -85,12 +91,11 @@ static void find_file(Binder *binder, const Subject *subject, Binding *binding)
         }
         PUSH(plan->arena, &binder->choices, choice);
     } else if (plan->dropped_prefix && !path_beneath(claim->path, plan->dropped_prefix) && !path_escapes(claim->path)) {
-        attach(binding, subject->entry, plan_absent(plan, claim->path, PRESENCE_ABOVE_ROOT, NULL));
+        attach(binding, bound->entry, plan_absent(plan, claim->path, PRESENCE_ABOVE_ROOT, NULL));
     } else {
-        bool is_state = is_trainer_state(claim->path) && subject->entry->files.count > 1;
-        /* Calling a pickle data does not make it safe to load. */
-        Role read_as = is_state ? ROLE_CONFIG : binding->role == ROLE_DATA ? ROLE_COMPANION : binding->role;
-        attach(binding, subject->entry, plan_request(plan, binding->path, read_as, true));
+        bool is_state = name_has(binding->name, NAME_TRAINER_STATE) && bound->entry->files.count > 1;
+        Role read_as = is_state ? ROLE_CONFIG : binding->role;
+        attach(binding, bound->entry, plan_request(plan, binding->path, read_as, true));
     }
 }
 
@@ -102,10 +107,10 @@ static void claim_unread(Plan *plan, const Binding *binding)
     if (!node && binding->claim->locate == LOCATE_IN_FOLDER)
         node = tree_resolve(&plan->tree, path_join(plan->arena, "checkpoints", path), true).node;
     /* What an unread folder, index or ONNX model would list is not known. */
-    Family family = family_by_name(path);
+
     if (node && node->kind == NODE_FOLDER)
         node->is_unexamined = true;
-    else if (node && node->parent && (family == FAMILY_INDEX || family == FAMILY_ONNX))
+    else if (node && node->parent && format_has(binding->name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA))
         node->parent->is_unexamined = true;
 }
 
@@ -113,44 +118,45 @@ static void bind_entry(Binder *binder, const Entry *entry)
 {
     Plan *plan = binder->plan;
     const Options *options = plan->options;
-    Subject subject = {.entry = entry};
+    BoundEntry bound = {.entry = entry};
     if (options->only.count && !strings_contain(&options->only, entry->name) &&
         !strings_contain(&options->expect, entry->name))
-        subject.skip = SKIP_NOT_SELECTED;
+        bound.skip = SKIP_NOT_SELECTED;
     EACH (const FileClaim, claim, &entry->files) {
         Binding binding = {.claim = claim, .listing = claim, .path = path_beneath_root(plan, claim)};
-        binding.role = claim->role && claim->role != ROLE_OTHER ? claim->role : role_by_name(claim->path);
+        binding.name = classify(claim->path);
+        binding.role = claim->role && claim->role != ROLE_OTHER ? claim->role : binding.name.role;
         if (claim->locate == LOCATE_IF_PRESENT &&
             (options->mode == MODE_MANIFEST_ONLY ||
              tree_resolve(&plan->tree, claim->path, false).presence == PRESENCE_MISSING))
             continue;
-        if (options->mode != MODE_MANIFEST_ONLY && subject.skip)
+        if (options->mode != MODE_MANIFEST_ONLY && bound.skip)
             claim_unread(plan, &binding);
         else if (options->mode != MODE_MANIFEST_ONLY)
-            find_file(binder, &subject, &binding);
-        PUSH(plan->arena, &subject.files, binding);
+            find_file(binder, &bound, &binding);
+        PUSH(plan->arena, &bound.files, binding);
     }
-    PUSH(plan->arena, &plan->release->subjects, subject);
+    PUSH(plan->arena, &plan->release->entries, bound);
 }
 
 static void settle_choices(Binder *binder)
 {
     Plan *plan = binder->plan;
     EACH (const OpenChoice, choice, &binder->choices) {
-        Subject *subject = &plan->release->subjects.items[choice->subject];
-        Binding *binding = &subject->files.items[choice->binding];
+        BoundEntry *bound = &plan->release->entries.items[choice->bound];
+        Binding *binding = &bound->files.items[choice->binding];
         Job *job = locate_choose(plan, binding->claim, &choice->candidates);
         binding->path = NULL;
-        attach(binding, subject->entry, job);
+        attach(binding, bound->entry, job);
         if (binding->path)
             tree_resolve(&plan->tree, binding->path, true);
     }
 }
 
-static void bind_reference(Plan *plan, Subject *subject, Map *positions, size_t naming_index,
+static void bind_reference(Plan *plan, BoundEntry *bound, Map *positions, size_t naming_index,
                            const Reference *reference)
 {
-    const Binding *naming = &subject->files.items[naming_index];
+    const Binding *naming = &bound->files.items[naming_index];
     Binding binding = {
         .path = plan_reference_path(plan, naming->file, reference),
         .role = reference->is_shard ? ROLE_SHARD : ROLE_DATA,
@@ -163,7 +169,7 @@ static void bind_reference(Plan *plan, Subject *subject, Map *positions, size_t 
     if (!job || !binding.claim)
         return;
     const size_t *position = map_get(positions, job->file.path);
-    Binding *listed = position ? &subject->files.items[*position] : NULL;
+    Binding *listed = position ? &bound->files.items[*position] : NULL;
     if (listed && !listed->named_by && *position != naming_index) {
         listed->role = binding.role;
         listed->named_by = binding.named_by;
@@ -172,40 +178,40 @@ static void bind_reference(Plan *plan, Subject *subject, Map *positions, size_t 
     }
     binding.is_borrowed = job->listing != NULL;
     binding.listing = job->listing ? job->listing : binding.claim;
-    attach(&binding, subject->entry, job);
-    PUSH(plan->arena, &subject->files, binding);
+    attach(&binding, bound->entry, job);
+    PUSH(plan->arena, &bound->files, binding);
 }
 
-static Map positions_by_path(Arena *arena, const Subject *subject)
+static Map positions_by_path(Arena *arena, const BoundEntry *bound)
 {
     Map positions = {0};
-    for (size_t i = 0; i < subject->files.count; i++) {
+    for (size_t i = 0; i < bound->files.count; i++) {
         const size_t *position = arena_copy(arena, &i, 1, sizeof i);
-        if (position && subject->files.items[i].path)
-            map_put(arena, &positions, subject->files.items[i].path, position);
+        if (position && bound->files.items[i].path)
+            map_put(arena, &positions, bound->files.items[i].path, position);
     }
     return positions;
 }
 
-static void bind_references(Plan *plan, Subject *subject)
+static void bind_references(Plan *plan, BoundEntry *bound)
 {
     Map positions = {0};
-    size_t listed = subject->files.count;
+    size_t listed = bound->files.count;
     for (size_t i = 0; i < listed; i++) {
-        const File *file = subject->files.items[i].file;
+        const File *file = bound->files.items[i].file;
         if (!file || !file->inventory || file->damage || !file->inventory->references.count)
             continue;
         if (!positions.count)
-            positions = positions_by_path(plan->arena, subject);
+            positions = positions_by_path(plan->arena, bound);
         EACH (const Reference, reference, &file->inventory->references)
-            bind_reference(plan, subject, &positions, i, reference);
+            bind_reference(plan, bound, &positions, i, reference);
     }
 }
 
-static bool is_absent(const Subject *subject)
+static bool is_absent(const BoundEntry *bound)
 {
     size_t missing = 0;
-    EACH (const Binding, binding, &subject->files) {
+    EACH (const Binding, binding, &bound->files) {
         /* A tokenizer that serves every scale is no sign that this one was downloaded. */
         bool is_common = (binding->role == ROLE_COMPANION || binding->role == ROLE_OTHER) && binding->file &&
                          job_of(binding)->is_shared;
@@ -219,38 +225,38 @@ static bool is_absent(const Subject *subject)
 }
 
 /* The files that an unreadable index or ONNX model names would show as strays. Its own error fails the run. */
-static void excuse_neighbours(const Plan *plan, const Subject *subject, const Job *job)
+static void excuse_neighbours(const Plan *plan, const BoundEntry *bound, const Job *job)
 {
     if (!job || !job->node || job->file.presence != PRESENCE_UNREADABLE ||
-        options_allow(plan->options, RULE_FILE_UNREADABLE, job->file.path, subject->entry->name))
+        options_allow(plan->options, RULE_FILE_UNREADABLE, job->file.path, bound->entry->name))
         return;
-    Family family = family_by_name(job->file.path);
-    job->node->parent->is_unexamined |= family == FAMILY_INDEX || family == FAMILY_ONNX;
+
+    job->node->parent->is_unexamined |= format_has(job->file.name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA);
 }
 
-static void complete_subject(Plan *plan, Subject *subject)
+static void complete_entry(Plan *plan, BoundEntry *bound)
 {
     /* Where neither the manifest nor the name gives a role, the content does. */
-    EACH (Binding, binding, &subject->files) {
+    EACH (Binding, binding, &bound->files) {
         const Job *job = job_of(binding);
         if (binding->role == ROLE_OTHER && job && job->file.inventory)
             binding->role = ROLE_CHECKPOINT;
         else if (job && job->given_views && !job->file.inventory)
             binding->role = ROLE_DATA;
-        excuse_neighbours(plan, subject, job);
+        excuse_neighbours(plan, bound, job);
     }
-    bind_references(plan, subject);
-    subject->is_absent = is_absent(subject);
-    if (plan->options->ignore_missing && subject->is_absent &&
-        !strings_contain(&plan->options->expect, subject->entry->name))
-        subject->skip = SKIP_ABSENT;
+    bind_references(plan, bound);
+    bound->is_absent = is_absent(bound);
+    if (plan->options->ignore_missing && bound->is_absent &&
+        !strings_contain(&plan->options->expect, bound->entry->name))
+        bound->skip = SKIP_ABSENT;
 }
 
 void plan_observe(Plan *plan, const Manifest *manifest)
 {
     Binder binder = {.plan = plan};
-    plan->release->subjects.items = NEW_ARRAY(plan->arena, Subject, manifest->entries.count);
-    plan->release->subjects.capacity = plan->arena->failed ? 0 : manifest->entries.count;
+    plan->release->entries.items = NEW_ARRAY(plan->arena, BoundEntry, manifest->entries.count);
+    plan->release->entries.capacity = plan->arena->failed ? 0 : manifest->entries.count;
     map_reserve(plan->arena, &plan->jobs_by_path, manifest->entries.count);
     for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++)
         bind_entry(&binder, manifest->entries.items[i]);
@@ -258,8 +264,8 @@ void plan_observe(Plan *plan, const Manifest *manifest)
         return;
     plan_read(plan);
     settle_choices(&binder);
-    EACH (Subject, subject, &plan->release->subjects)
-        complete_subject(plan, subject);
+    EACH (BoundEntry, bound, &plan->release->entries)
+        complete_entry(plan, bound);
     if (!plan->arena->failed && manifest->path)
         plan_find_strays(plan, manifest);
     for (size_t i = 0; i < plan->jobs.count; i++)

@@ -11,17 +11,17 @@ static int compare_spans(const void *a, const void *b)
     return compare_u64(x->offset, y->offset);
 }
 
-void extents_start(Extents *extents, Arena *arena, Layout layout, uint64_t file_size)
+void extents_start(Extents *extents, Arena *arena, PassPlan pass, uint64_t file_size)
 {
-    *extents = (Extents){.arena = arena, .layout = layout};
-    SORT(&extents->layout.spans, compare_spans);
-    for (size_t i = 0; i < layout.spans.count; i++)
-        if (layout.spans.items[i]->deflated)
-            file_size = saturating_add(file_size, layout.spans.items[i]->inflated_length);
+    *extents = (Extents){.arena = arena, .pass = pass};
+    SORT(&extents->pass.spans, compare_spans);
+    for (size_t i = 0; i < pass.spans.count; i++)
+        if (pass.spans.items[i]->deflated)
+            file_size = saturating_add(file_size, pass.spans.items[i]->inflated_length);
     extents->work_left = sweep_work_allowed(file_size);
     extents->stored = (Sweep){.arena = arena, .fault = &extents->damage, .work_left = &extents->work_left};
     extents->inflated = extents->stored;
-    sweep_start(&extents->stored, layout.views);
+    sweep_start(&extents->stored, pass.views);
 }
 
 static void start_inflating(Extents *extents, const Span *span)
@@ -107,8 +107,8 @@ void extents_feed(Extents *extents, const uint8_t *data, size_t length)
     extents->active.count = kept;
 
     /* Zip members never overlap, so one inflater serves them all. */
-    for (; extents->next < extents->layout.spans.count; extents->next++) {
-        OpenSpan open = {.span = extents->layout.spans.items[extents->next]};
+    for (; extents->next < extents->pass.spans.count; extents->next++) {
+        OpenSpan open = {.span = extents->pass.spans.items[extents->next]};
         if (open.span->offset >= extents->position + length)
             break;
         if (open.span->deflated)

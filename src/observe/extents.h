@@ -13,7 +13,7 @@ typedef struct {
 /* Must not move once started. */
 typedef struct {
     Arena *arena;
-    Layout layout;
+    PassPlan pass;
     size_t next;
     VEC(OpenSpan) active;
     uint64_t position, work_left;
@@ -25,7 +25,7 @@ typedef struct {
     bool probe_differs; /* bytes that the probe parsed are not those that went by */
 } Extents;
 
-void extents_start(Extents *extents, Arena *arena, Layout layout, uint64_t file_size);
+void extents_start(Extents *extents, Arena *arena, PassPlan pass, uint64_t file_size);
 void extents_feed(Extents *extents, const uint8_t *data, size_t length);
 void extents_finish(Extents *extents);
 

@@ -62,7 +62,7 @@ bool job_is_read_whole(const Opened *opened)
     uint64_t size = (uint64_t)opened->status.st_size;
     if (size <= CHUNK_BYTES || ((job->wants & WANT_CONFIG) && size <= limit_value(LIMIT_CONFIG_BYTES)))
         return true;
-    return size <= LARGEST_TEXT_IN_MEMORY && job->expected && has_text_extension(job->file.path);
+    return size <= LARGEST_TEXT_IN_MEMORY && job->expected && name_has(job->file.name, NAME_TEXT_ENDING);
 }
 
 /* Each read of the probe becomes a span, which the pass will hold to the same CRC. */
@@ -82,7 +82,7 @@ static bool read_for_probe(Source *source, uint64_t offset, void *buffer, size_t
     return true;
 }
 
-static Layout probe_content(Desk *desk, Reading *reading, Source *source, const uint8_t *head, size_t head_length)
+static PassPlan probe_content(Desk *desk, Reading *reading, Source *source, const uint8_t *head, size_t head_length)
 {
     Job *job = reading->opened.job;
     Identity pointee;
@@ -90,14 +90,14 @@ static Layout probe_content(Desk *desk, Reading *reading, Source *source, const 
     if (job->file.content == CONTENT_POINTER)
         job->file.pointee = arena_copy(&desk->arena, &pointee, 1, sizeof pointee);
     if (job->given_views)
-        return (Layout){.views = *job->given_views};
-    if (job->file.content != CONTENT_OTHER || !(job->wants & WANT_FORMAT) || (job->wants & WANT_CONFIG))
-        return (Layout){0};
+        return (PassPlan){.views = *job->given_views};
+    if (job->file.content != CONTENT_OTHER)
+        return (PassPlan){0};
     Probe probe = {
         .source = source,
         .path = job->file.path,
+        .name = job->file.name,
         .is_model = job->wants & WANT_MODEL,
-        .skip_weights = !(job->wants & WANT_WEIGHTS),
         .skip_values = desk->quick,
         .head = head,
         .head_length = head_length,
@@ -106,7 +106,7 @@ static Layout probe_content(Desk *desk, Reading *reading, Source *source, const 
     };
     job->file.inventory = format_probe(&probe);
     reading->damage = probe.fault;
-    return probe.layout;
+    return probe.pass;
 }
 
 static void begin(Reading *reading, const Opened *opened)
@@ -124,14 +124,14 @@ void reading_start(Desk *desk, Reading *reading, const Opened *opened)
 #endif
     uint8_t head[HEAD_BYTES];
     size_t head_length = (size_t)min_u64(sizeof head, reading->source.size);
-    Layout layout = {0};
+    PassPlan pass = {0};
     if (read_for_probe(&reading->source, 0, head, head_length, &(Fault){0}))
-        layout = probe_content(desk, reading, &reading->source, head, head_length);
-    if (opened->job->wants & WANT_CONFIG)
+        pass = probe_content(desk, reading, &reading->source, head, head_length);
+    if ((opened->job->wants & WANT_CONFIG) && !opened->job->file.inventory)
         fail_limit(&reading->damage, LIMIT_CONFIG_BYTES);
     for (size_t i = 0; i < reading->probed.spans.count; i++)
-        PUSH(&reading->scratch, &layout.spans, reading->probed.spans.items[i]);
-    extents_start(&reading->extents, &reading->scratch, layout, reading->source.size);
+        PUSH(&reading->scratch, &pass.spans, reading->probed.spans.items[i]);
+    extents_start(&reading->extents, &reading->scratch, pass, reading->source.size);
 }
 
 bool reading_take(Reading *reading, uint64_t offset, uint8_t *buffer, size_t length)
@@ -199,11 +199,11 @@ static void examine_whole(Desk *desk, Reading *reading, const uint8_t *bytes, si
 {
     Job *job = reading->opened.job;
     MemorySource memory = memory_source(bytes, size);
-    Layout layout = probe_content(desk, reading, &memory.source, bytes, (size_t)min_u64(size, HEAD_BYTES));
-    if (job->wants & WANT_CONFIG)
+    PassPlan pass = probe_content(desk, reading, &memory.source, bytes, (size_t)min_u64(size, HEAD_BYTES));
+    if ((job->wants & WANT_CONFIG) && !job->file.inventory)
         read_config(&desk->arena, bytes, size, &job->file, &reading->damage);
-    if (!desk->quick && (layout.spans.count || layout.views.count)) {
-        extents_start(&reading->extents, &reading->scratch, layout, size);
+    if (!desk->quick && (pass.spans.count || pass.views.count)) {
+        extents_start(&reading->extents, &reading->scratch, pass, size);
         extents_feed(&reading->extents, bytes, size);
     }
 }

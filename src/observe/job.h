@@ -11,13 +11,8 @@
 /* On AMD's Zen 3, the kernel copies more slowly to a buffer that starts just past a page. */
 enum { CHUNK_BYTES = 128 << 10, CHUNK_ALIGNMENT = 4096 };
 
-/* What the claims on a file need to know about it. */
-enum {
-    WANT_FORMAT = 1,  /* probe it for a checkpoint format */
-    WANT_MODEL = 2,   /* and it is meant to be one */
-    WANT_WEIGHTS = 4, /* count and scan them: it is no companion */
-    WANT_CONFIG = 8,
-};
+/* What the claims say that a file is. Every file is probed and scanned, whatever they say. */
+enum { WANT_MODEL = 1, WANT_CONFIG = 2 };
 
 typedef struct {
     File file;
@@ -70,7 +65,7 @@ typedef struct {
     Source source;
     Opened opened;
     Arena scratch;
-    Layout probed;
+    PassPlan probed;
     Extents extents;
     Sha256 hash;
     Fault fault; /* of reading */

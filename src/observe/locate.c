@@ -1,5 +1,6 @@
 /* Finding the file of a claim that names only a folder, or a tensor table's blob. */
 #include "base/path.h"
+#include "names/classify.h"
 #include "observe/plan.h"
 
 /* In rising order of trust. */
@@ -33,17 +34,16 @@ static bool has_declared_size(Search *search, const char *path)
 static Fit fit_of(Search *search, const char *path)
 {
     const FileClaim *claim = search->claim;
-    const char *name = path_basename(path);
+    NameClass name = classify(path);
     if (claim->locate == LOCATE_BLOB)
-        return ends_with_nocase(name, ".bin") ? FIT_KIND : FIT_NONE;
+        return name_has(name, NAME_VAGUE_ENDING) ? FIT_KIND : FIT_NONE;
     bool is_config = claim->role == ROLE_CONFIG;
-    if (is_config ? is_usual_config_name(name) : is_usual_model_name(name))
+    if (name_has(name, is_config ? NAME_USUAL_CONFIG : NAME_USUAL_MODEL))
         return FIT_USUAL_NAME;
     if (has_declared_size(search, path))
         return FIT_SIZE;
-    Role role = role_by_name(name);
-    return (is_config ? has_config_extension(name) && role == ROLE_OTHER : role == ROLE_CHECKPOINT) ? FIT_KIND
-                                                                                                    : FIT_NONE;
+    bool could_be_config = name_has(name, NAME_CONFIG_ENDING) && name.role == ROLE_OTHER;
+    return (is_config ? could_be_config : name.role == ROLE_CHECKPOINT) ? FIT_KIND : FIT_NONE;
 }
 
 static Lookup search_folder(Search *search, const char *folder)

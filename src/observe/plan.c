@@ -3,6 +3,7 @@
 #include "base/cpus.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "names/classify.h"
 #include "observe/survey.h"
 
 bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *root, Fault *fault)
@@ -23,8 +24,10 @@ void plan_close(Plan *plan)
 
 Job *plan_absent(Plan *plan, const char *path, Presence presence, const char *detail)
 {
-    return arena_copy(plan->arena, &(Job){.file = {.path = path, .presence = presence, .detail = detail}}, 1,
-                      sizeof(Job));
+    Job *job = NEW(plan->arena, Job);
+    if (job)
+        job->file = (File){.path = path, .name = classify(path ? path : ""), .presence = presence, .detail = detail};
+    return job;
 }
 
 static Job *add_job(Plan *plan, const Lookup *lookup)
@@ -43,21 +46,11 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     return job;
 }
 
-static unsigned wants_of(Role role)
+static unsigned wants_of(const Job *job, Role role)
 {
-    switch (role) {
-    case ROLE_CHECKPOINT:
-    case ROLE_SHARD:
-        return WANT_FORMAT | WANT_MODEL | WANT_WEIGHTS;
-    case ROLE_CONFIG:
-        return WANT_CONFIG;
-    case ROLE_COMPANION:
-        return WANT_FORMAT;
-    case ROLE_DATA:
-        return 0;
-    default:
-        return WANT_FORMAT | WANT_WEIGHTS;
-    }
+    if (role_holds_weights(role ? role : job->file.name.role))
+        return WANT_MODEL;
+    return role == ROLE_CONFIG ? WANT_CONFIG : 0;
 }
 
 static Job *request(Plan *plan, Lookup lookup, Role role)
@@ -67,9 +60,9 @@ static Job *request(Plan *plan, Lookup lookup, Role role)
         job = add_job(plan, &lookup);
     if (!job)
         return NULL;
-    unsigned wants = wants_of(role) & ~job->wants;
+    unsigned wants = wants_of(job, role) & ~job->wants;
     /* A file that was read for less is read again, unless that could show nothing new. */
-    bool is_settled = job->file.config || (job->file.inventory && !(wants & WANT_WEIGHTS));
+    bool is_settled = job->file.config || job->file.inventory;
     job->is_pending |= job->node && wants && !is_settled;
     job->wants |= wants;
     return job;
@@ -115,16 +108,17 @@ static void follow_references(Plan *plan, const File *file)
     }
 }
 
-/* An ONNX model has to go before its data, whose name could be anything that promises no format. */
+/* A model that may name data files has to go before them, and their names could be anything that promises no format. */
 static Jobs next_round(Plan *plan)
 {
-    bool has_onnx = false;
-    for (size_t i = 0; i < plan->jobs.count && !has_onnx; i++)
-        has_onnx = plan->jobs.items[i]->is_pending && ends_with_nocase(plan->jobs.items[i]->file.path, ".onnx");
+    bool data_waits = false;
+    for (size_t i = 0; i < plan->jobs.count && !data_waits; i++)
+        data_waits =
+            plan->jobs.items[i]->is_pending && format_has(plan->jobs.items[i]->file.name.format, FORMAT_NAMES_DATA);
     Jobs round = {0};
     for (size_t i = 0; i < plan->jobs.count; i++) {
         Job *job = plan->jobs.items[i];
-        if (job->is_pending && (!has_onnx || family_by_name(job->file.path)))
+        if (job->is_pending && (!data_waits || job->file.name.format))
             PUSH(plan->arena, &round, job);
     }
     return round;
@@ -136,7 +130,9 @@ void plan_read(Plan *plan)
         for (size_t i = 0; i < round.count; i++) {
             Job *job = round.items[i];
             job->is_pending = false;
-            job->file = (File){.path = job->file.path, .inventory = job->given_views ? job->file.inventory : NULL};
+            job->file = (File){.path = job->file.path,
+                               .name = job->file.name,
+                               .inventory = job->given_views ? job->file.inventory : NULL};
         }
         read_files(plan->arena, plan->options, plan->workers, round.items, round.count);
         Jobs naming = {0};

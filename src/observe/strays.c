@@ -1,6 +1,7 @@
 /* What lies beneath the root that no entry lists. */
 #include "base/limit.h"
 #include "base/path.h"
+#include "names/classify.h"
 #include "observe/plan.h"
 
 /* Hashing strays only serves a hint, so it stops after this many for each missing file. */
@@ -91,7 +92,7 @@ void plan_walk(Plan *plan, Reach reach, StrayVisitor visit, void *context)
 static void add_stray(void *context, const char *path, const Node *node)
 {
     Plan *plan = context;
-    Stray stray = {.path = path};
+    Stray stray = {.path = path, .name = classify(path)};
     if (node->kind == NODE_FOLDER)
         stray.unlistable =
             node->error ? text_clone(plan->arena, show_errno(node->error).text) : "past the nesting depth limit";
@@ -108,10 +109,10 @@ typedef struct {
 static Wanted list_wanted(Plan *plan)
 {
     Wanted wanted = {0};
-    EACH (const Subject, subject, &plan->release->subjects) {
-        EACH (const Binding, binding, &subject->files) {
+    EACH (const BoundEntry, bound, &plan->release->entries) {
+        EACH (const Binding, binding, &bound->files) {
             const FileClaim *claim = binding->claim;
-            if (subject->skip || !binding->file || binding->file->presence != PRESENCE_MISSING || !claim->sha256.known)
+            if (bound->skip || !binding->file || binding->file->presence != PRESENCE_MISSING || !claim->sha256.known)
                 continue;
             wanted.count++;
             if (claim->bytes.known && !claim->bytes_are_vague)

@@ -4,11 +4,6 @@
 #include "digest/sha256.h"
 #include "syntax/text_file.h"
 
-bool has_text_extension(const char *path)
-{
-    return word_in_nocase(path_extension(path), "json jsonl yaml yml toml txt csv tsv md py xml jinja");
-}
-
 /* A trainer state carries the whole training log, and a run has many of them. */
 static const Doc *top_level_scalars(Arena *arena, Arena *scratch, const Doc *state)
 {
@@ -28,7 +23,7 @@ void read_config(Arena *arena, const uint8_t *bytes, size_t length, File *file, 
     Arena scratch = {0};
     TextFile text;
     if (text_file_read(&scratch, file->path, bytes, length, &text, fault)) {
-        bool is_state = is_trainer_state(file->path);
+        bool is_state = name_has(file->name, NAME_TRAINER_STATE);
         const Doc *doc = text_file_parse(is_state ? &scratch : arena, &text, false, fault);
         file->config = doc && is_state ? top_level_scalars(arena, &scratch, doc) : doc;
         file->wrapping = text.wrapping;

@@ -4,8 +4,6 @@
 
 #include "model/facts.h"
 
-bool has_text_extension(const char *path);
-
 /* Fills `file->config` and `file->wrapping`, or the fault. */
 void read_config(Arena *arena, const uint8_t *bytes, size_t length, File *file, Fault *fault);
 

@@ -63,17 +63,17 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     fprintf(out, "<h2>Entries</h2>\n<div class=card><table>\n<tr><th>%s", matrix.name_title);
     for (size_t i = 0; i < matrix.count; i++)
         fprintf(out, "<th%s>%s", matrix.columns[i].is_check ? "" : " class=number", matrix.columns[i].title);
-    EACH (const Outcome, outcome, &report->outcomes) {
-        if (!matrix_shows(&matrix, outcome))
+    EACH (const EntryResult, result, &report->results) {
+        if (!matrix_shows(&matrix, result))
             continue;
-        put_element(out, "\n<tr><td>", outcome->subject->entry->name, "");
+        put_element(out, "\n<tr><td>", result->bound->entry->name, "");
         for (const Column *column = matrix.columns; column < matrix.columns + matrix.count; column++) {
-            const Check *check = column->is_check ? &outcome->checks[column->id] : NULL;
+            const Check *check = column->is_check ? &result->checks[column->id] : NULL;
             if (check) {
                 put_element(out, "<td title=\"", check->detail ? check->detail : "does not apply", "\">");
-                fprintf(out, "<b class=%s>%s</b>", status_name(check->status), matrix_cell(outcome, column).text);
+                fprintf(out, "<b class=%s>%s</b>", status_name(check->status), matrix_cell(result, column).text);
             } else {
-                fprintf(out, "<td class=number>%s", matrix_cell(outcome, column).text);
+                fprintf(out, "<td class=number>%s", matrix_cell(result, column).text);
             }
         }
     }
@@ -146,7 +146,7 @@ static void put_file(FILE *out, const Binding *binding)
 static void write_html(FILE *out, const Report *report, Style style)
 {
     put_header(out, report);
-    if (report->outcomes.count)
+    if (report->results.count)
         put_matrix(out, report, style);
     if (report->findings.count)
         put_findings(out, report, style);
@@ -158,8 +158,8 @@ static void write_html(FILE *out, const Report *report, Style style)
     put_html_chart(out, report);
     if (report->summary.files) {
         fputs("<h2>Files</h2>\n<div class=card><table>\n<tr><th>path<th class=number>bytes<th>SHA-256\n", out);
-        EACH (const Subject, subject, &report->release->subjects)
-            EACH (const Binding, binding, &subject->files)
+        EACH (const BoundEntry, bound, &report->release->entries)
+            EACH (const Binding, binding, &bound->files)
                 if (!binding->is_borrowed)
                     put_file(out, binding);
         fputs("</table></div>\n", out);

@@ -22,10 +22,10 @@ static long place(Range range, double value, int from, int to)
     return lround(from + (span > 0 ? (value / 2 - range.low / 2) / span : 0.5) * (to - from));
 }
 
-static const Training *plotted(const Outcome *outcome)
+static const Training *plotted(const EntryResult *result)
 {
-    const Training *training = outcome->subject->entry->training;
-    return training && training->reward.known && outcome->step.known && !training->copy_of ? training : NULL;
+    const Training *training = result->bound->entry->training;
+    return training && training->reward.known && result->step.known && !training->copy_of ? training : NULL;
 }
 
 static void put_axes(FILE *out, Range steps, Range rewards)
@@ -48,10 +48,10 @@ static bool put_rewards(FILE *out, const Report *report)
 {
     Range steps = {INFINITY, -INFINITY};
     Range rewards = steps;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        if (plotted(outcome)) {
-            widen(&steps, (double)outcome->step.value);
-            widen(&rewards, plotted(outcome)->reward.value);
+    EACH (const EntryResult, result, &report->results) {
+        if (plotted(result)) {
+            widen(&steps, (double)result->step.value);
+            widen(&rewards, plotted(result)->reward.value);
         }
     }
     if (steps.low > steps.high)
@@ -64,16 +64,16 @@ static bool put_rewards(FILE *out, const Report *report)
     const Training *previous = NULL;
     long from_x = 0;
     long from_y = 0;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        const Training *training = plotted(outcome);
+    EACH (const EntryResult, result, &report->results) {
+        const Training *training = plotted(result);
         if (!training)
             continue;
-        long x = place(steps, (double)outcome->step.value, LEFT, RIGHT);
+        long x = place(steps, (double)result->step.value, LEFT, RIGHT);
         long y = place(rewards, training->reward.value, BOTTOM, TOP);
         if (previous && previous->behaviour == training->behaviour)
             fprintf(out, "<path class=line d=\"M%ld %ldL%ld %ld\"/>", from_x, from_y, x, y);
-        fprintf(out, "<circle class=%s cx=%ld cy=%ld r=4><title>", verdict_name(outcome->verdict), x, y);
-        put_escaped(out, ESCAPE_MARKUP, outcome->subject->entry->name);
+        fprintf(out, "<circle class=%s cx=%ld cy=%ld r=4><title>", verdict_name(result->verdict), x, y);
+        put_escaped(out, ESCAPE_MARKUP, result->bound->entry->name);
         fprintf(out, ": %s</title></circle>\n", show_rounded(training->reward.value).text);
         previous = training;
         from_x = x;
@@ -85,23 +85,23 @@ static bool put_rewards(FILE *out, const Report *report)
 
 static void put_sizes(FILE *out, const Report *report)
 {
-    size_t count = (size_t)min_u64(report->outcomes.count, MOST_BARS);
+    size_t count = (size_t)min_u64(report->results.count, MOST_BARS);
     Range sizes = {0, 0};
     for (size_t i = 0; i < count; i++)
-        widen(&sizes, (double)report->outcomes.items[i].bytes.value);
+        widen(&sizes, (double)report->results.items[i].bytes.value);
     if (sizes.high <= 0)
         return;
     fprintf(out, "<h2>Size by %s%s</h2>\n<div class=\"card bars\">\n",
             report->manifest->scales.count ? "scale" : "entry",
-            count < report->outcomes.count ? ", for the first few" : "");
-    for (const Outcome *outcome = report->outcomes.items; outcome < report->outcomes.items + count; outcome++) {
+            count < report->results.count ? ", for the first few" : "");
+    for (const EntryResult *result = report->results.items; result < report->results.items + count; result++) {
         fputs("<span>", out);
-        put_escaped(out, ESCAPE_MARKUP, outcome->subject->entry->name);
+        put_escaped(out, ESCAPE_MARKUP, result->bound->entry->name);
         fprintf(out,
                 "</span><svg height=14 role=presentation><rect class=%s width=\"%ld%%\" height=14 rx=3 "
                 "/></svg><span>%s</span>\n",
-                verdict_name(outcome->verdict), place(sizes, (double)outcome->bytes.value, 1, 100),
-                outcome->bytes.known ? show_bytes(outcome->bytes.value).text : "-");
+                verdict_name(result->verdict), place(sizes, (double)result->bytes.value, 1, 100),
+                result->bytes.known ? show_bytes(result->bytes.value).text : "-");
     }
     fputs("</div>\n", out);
 }

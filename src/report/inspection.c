@@ -169,7 +169,7 @@ void write_inspection_text(FILE *out, const Inspection *inspection, Style style)
     put_label(out, style, "file");
     put_wrapped(out, inspection->path, LABEL_WIDTH, LABEL_WIDTH);
     put_label(out, style, "format");
-    fprintf(out, "%s\n", file->inventory ? file->inventory->format : "not known");
+    fprintf(out, "%s\n", file->inventory ? file->inventory->format_name : "not known");
     put_label(out, style, "size");
     fprintf(out, "%s bytes\n", show_grouped(file->found.bytes).text);
     put_label(out, style, "sha256");
@@ -224,7 +224,7 @@ void write_inspection_json(FILE *out, const Inspection *inspection, Style style)
     json_open(writer, NULL, '{');
     json_count(writer, "schema_version", count_of(JSON_SCHEMA_VERSION));
     json_string(writer, "path", inspection->path);
-    json_string(writer, "format", file->inventory ? file->inventory->format : NULL);
+    json_string(writer, "format", file->inventory ? file->inventory->format_name : NULL);
     json_count(writer, "bytes", count_of(file->found.bytes));
     json_digest(writer, "sha256", &file->found.sha256);
     json_doc(writer, "metadata", inventory->metadata ? inventory->metadata : &(Doc){.kind = DOC_MAP});

@@ -37,7 +37,7 @@ static void write_file(JsonWriter *writer, const Binding *binding)
     json_count(writer, "bytes", file ? count_of(file->found.bytes) : (Count){0});
     json_digest(writer, "expected_sha256", &binding->claim->sha256);
     json_digest(writer, "sha256", file ? &file->found.sha256 : NULL);
-    json_string(writer, "format", file && file->inventory ? file->inventory->format : NULL);
+    json_string(writer, "format", file && file->inventory ? file->inventory->format_name : NULL);
     if (file && file->pointee) {
         json_open(writer, "lfs_pointer", '{');
         json_count(writer, "bytes", count_of(file->pointee->bytes));
@@ -47,33 +47,33 @@ static void write_file(JsonWriter *writer, const Binding *binding)
     json_close(writer, '}');
 }
 
-static void write_entry(JsonWriter *writer, const Outcome *outcome)
+static void write_entry(JsonWriter *writer, const EntryResult *result)
 {
-    const Entry *entry = outcome->subject->entry;
+    const Entry *entry = result->bound->entry;
     json_open(writer, NULL, '{');
     json_string(writer, "name", entry->name);
-    json_string(writer, "verdict", verdict_name(outcome->verdict));
-    json_string(writer, "scale", doc_text(outcome->scale));
-    json_count(writer, "step", outcome->step);
-    json_real(writer, "epoch", outcome->epoch);
-    json_count(writer, "elements", outcome->elements);
+    json_string(writer, "verdict", verdict_name(result->verdict));
+    json_string(writer, "scale", doc_text(result->scale));
+    json_count(writer, "step", result->step);
+    json_real(writer, "epoch", result->epoch);
+    json_count(writer, "elements", result->elements);
     if (entry->training) {
         json_real(writer, "reward", entry->training->reward);
         json_real(writer, "elo", entry->training->elo);
     }
     json_open(writer, "files", '[');
-    EACH (const Binding, binding, &outcome->subject->files)
+    EACH (const Binding, binding, &result->bound->files)
         if (!binding->is_borrowed)
             write_file(writer, binding);
     json_close(writer, ']');
     json_open(writer, "checks", '[');
     for (CheckId id = 0; id < CHECK_COUNT; id++) {
-        if (outcome->checks[id].status == STATUS_NOT_APPLICABLE)
+        if (result->checks[id].status == STATUS_NOT_APPLICABLE)
             continue;
         json_open_inline(writer, NULL, '{');
         json_string(writer, "check", check_name(id));
-        json_string(writer, "status", status_name(outcome->checks[id].status));
-        json_string(writer, "detail", outcome->checks[id].detail);
+        json_string(writer, "status", status_name(result->checks[id].status));
+        json_string(writer, "detail", result->checks[id].detail);
         json_close(writer, '}');
     }
     json_close(writer, ']');
@@ -87,7 +87,7 @@ static void write_summary(JsonWriter *writer, const Report *report)
         const char *key;
         uint64_t value;
     } counts[] = {
-        {"entries", report->outcomes.count},
+        {"entries", report->results.count},
         {"entries_passed", summary->entries[VERDICT_PASS]},
         {"entries_failed", summary->entries[VERDICT_FAIL]},
         {"entries_skipped", summary->entries[VERDICT_SKIPPED]},
@@ -116,9 +116,9 @@ static void write_context(JsonWriter *writer, const Report *report)
         json_open(writer, "baseline", '{');
         json_string(writer, "path", report->baseline->path);
         json_open(writer, "new", '[');
-        EACH (const Outcome, outcome, &report->outcomes)
-            if (outcome->is_new)
-                json_string(writer, NULL, outcome->subject->entry->name);
+        EACH (const EntryResult, result, &report->results)
+            if (result->is_new)
+                json_string(writer, NULL, result->bound->entry->name);
         json_close(writer, ']');
         json_close(writer, '}');
     }
@@ -140,8 +140,8 @@ static void write_json(FILE *out, const Report *report, Style style)
     write_summary(writer, report);
     write_context(writer, report);
     json_open(writer, "entries", '[');
-    EACH (const Outcome, outcome, &report->outcomes)
-        write_entry(writer, outcome);
+    EACH (const EntryResult, result, &report->results)
+        write_entry(writer, result);
     json_close(writer, ']');
     json_findings(writer, &report->findings);
     json_open(writer, "not_checked", '[');

@@ -86,19 +86,19 @@ static void add_test(Suite *suite, const TestCase *test)
     fputs("</testcase>\n", out);
 }
 
-static void add_entry(Suite *suite, const Outcome *outcome)
+static void add_entry(Suite *suite, const EntryResult *result)
 {
-    const char *name = outcome->subject->entry->name;
-    TestCase test = {name, name, outcome->findings.items, outcome->findings.count, CHECK_COUNT, NULL};
-    if (suite->report->outcomes.count > MOST_ITEMISED_ENTRIES) {
-        test.skipped = outcome->verdict == VERDICT_SKIPPED ? "not checked" : NULL;
+    const char *name = result->bound->entry->name;
+    TestCase test = {name, name, result->findings.items, result->findings.count, CHECK_COUNT, NULL};
+    if (suite->report->results.count > MOST_ITEMISED_ENTRIES) {
+        test.skipped = result->verdict == VERDICT_SKIPPED ? "not checked" : NULL;
         add_test(suite, &test);
         return;
     }
     char full_name[4200];
     test.name = full_name;
     for (test.check = 0; test.check < CHECK_COUNT; test.check++) {
-        const Check *check = &outcome->checks[test.check];
+        const Check *check = &result->checks[test.check];
         snprintf(full_name, sizeof full_name, "%.4096s: %s", name, check_name(test.check));
         test.skipped = check->status == STATUS_SKIPPED ? check->detail : NULL;
         if (check->status != STATUS_NOT_APPLICABLE)
@@ -109,8 +109,8 @@ static void add_entry(Suite *suite, const Outcome *outcome)
 static void add_tests(Suite *suite)
 {
     const Report *report = suite->report;
-    EACH (const Outcome, outcome, &report->outcomes)
-        add_entry(suite, outcome);
+    EACH (const EntryResult, result, &report->results)
+        add_entry(suite, result);
     size_t number = 0;
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = report->findings.items[i];

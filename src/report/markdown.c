@@ -19,15 +19,15 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     for (size_t i = 0; i < matrix.count; i++)
         fputs(matrix.columns[i].is_check ? "---|" : "--:|", out);
     size_t rows = 0;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        if (!matrix_shows(&matrix, outcome) || (++rows > MOST_ROWS && !style.verbose))
+    EACH (const EntryResult, result, &report->results) {
+        if (!matrix_shows(&matrix, result) || (++rows > MOST_ROWS && !style.verbose))
             continue;
         fputs("\n| ", out);
-        put_text(out, outcome->subject->entry->name);
+        put_text(out, result->bound->entry->name);
         for (size_t i = 0; i < matrix.count; i++) {
             const Column *column = &matrix.columns[i];
-            const char *mark = column->is_check && outcome->checks[column->id].status >= STATUS_WARN ? "**" : "";
-            fprintf(out, " | %s%s%s", mark, matrix_cell(outcome, column).text, mark);
+            const char *mark = column->is_check && result->checks[column->id].status >= STATUS_WARN ? "**" : "";
+            fprintf(out, " | %s%s%s", mark, matrix_cell(result, column).text, mark);
         }
         fputs(" |", out);
     }
@@ -75,8 +75,8 @@ static void put_gap(void *out, const char *line)
 static void put_digests(FILE *out, const Report *report, Style style)
 {
     size_t count = 0;
-    EACH (const Subject, subject, &report->release->subjects) {
-        EACH (const Binding, binding, &subject->files) {
+    EACH (const BoundEntry, bound, &report->release->entries) {
+        EACH (const Binding, binding, &bound->files) {
             if (!binding->file || !binding->file->found.sha256.known || binding->file->pointee || binding->is_borrowed)
                 continue;
             if (!count++)
@@ -100,7 +100,7 @@ static void write_markdown(FILE *out, const Report *report, Style style)
     fprintf(out, " (%s): ", report->manifest->dialect);
     put_conclusion(out, report);
     fputs(".\n", out);
-    if (report->outcomes.count)
+    if (report->results.count)
         put_matrix(out, report, style);
     if (put_new_entries(NULL, ESCAPE_MARKDOWN, report, 0)) {
         fputs("\nNew since the baseline: ", out);

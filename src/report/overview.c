@@ -25,46 +25,46 @@ static Label count_cell(Count count, Label (*show)(uint64_t))
     return count.known ? show(count.value) : label_of("-");
 }
 
-static Real real_value(const Outcome *outcome, int column)
+static Real real_value(const EntryResult *result, int column)
 {
-    const Training *training = outcome->subject->entry->training;
+    const Training *training = result->bound->entry->training;
     if (column == COLUMN_EPOCH)
-        return outcome->epoch;
+        return result->epoch;
     return !training ? (Real){0} : column == COLUMN_REWARD ? training->reward : training->elo;
 }
 
-Label matrix_cell(const Outcome *outcome, const Column *column)
+Label matrix_cell(const EntryResult *result, const Column *column)
 {
     if (column->is_check)
-        return check_cell(&outcome->checks[column->id]);
+        return check_cell(&result->checks[column->id]);
     switch (column->id) {
     case COLUMN_STEP:
-        return count_cell(outcome->step, show_plain);
+        return count_cell(result->step, show_plain);
     case COLUMN_ELEMENTS:
-        return count_cell(outcome->elements, show_compact);
+        return count_cell(result->elements, show_compact);
     case COLUMN_SIZE:
-        return count_cell(outcome->bytes, show_bytes);
+        return count_cell(result->bytes, show_bytes);
     default:
-        return real_cell(real_value(outcome, column->id));
+        return real_cell(real_value(result, column->id));
     }
 }
 
 /* The manifest check takes room only when it has something to say, and it alone speaks under --manifest-only. */
-static bool fills(const Report *report, const Outcome *outcome, const Column *column)
+static bool fills(const Report *report, const EntryResult *result, const Column *column)
 {
     if (column->is_check && report->mode == MODE_MANIFEST_ONLY && column->id != CHECK_BASELINE)
         return column->id == CHECK_MANIFEST;
     if (column->is_check)
-        return outcome->checks[column->id].status >= (column->id == CHECK_MANIFEST ? STATUS_WARN : STATUS_PASS);
+        return result->checks[column->id].status >= (column->id == CHECK_MANIFEST ? STATUS_WARN : STATUS_PASS);
     switch (column->id) {
     case COLUMN_STEP:
-        return outcome->step.known;
+        return result->step.known;
     case COLUMN_ELEMENTS:
-        return outcome->elements.known;
+        return result->elements.known;
     case COLUMN_SIZE:
-        return outcome->bytes.known;
+        return result->bytes.known;
     default:
-        return real_value(outcome, column->id).known;
+        return real_value(result, column->id).known;
     }
 }
 
@@ -81,11 +81,11 @@ Matrix matrix_of(const Report *report, bool shows_all)
     };
     Matrix matrix = {.report = report, .name_title = report->manifest->scales.count ? "scale" : "entry"};
     bool is_filled[COUNT_OF(columns)] = {0};
-    matrix.is_folded = !shows_all && report->outcomes.count > MOST_UNFOLDED_ROWS;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        matrix.rows_folded += !matrix_shows(&matrix, outcome);
+    matrix.is_folded = !shows_all && report->results.count > MOST_UNFOLDED_ROWS;
+    EACH (const EntryResult, result, &report->results) {
+        matrix.rows_folded += !matrix_shows(&matrix, result);
         for (size_t i = 0; i < COUNT_OF(columns); i++)
-            is_filled[i] = is_filled[i] || fills(report, outcome, &columns[i]);
+            is_filled[i] = is_filled[i] || fills(report, result, &columns[i]);
     }
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (is_filled[i])
@@ -93,10 +93,10 @@ Matrix matrix_of(const Report *report, bool shows_all)
     return matrix;
 }
 
-bool matrix_shows(const Matrix *matrix, const Outcome *outcome)
+bool matrix_shows(const Matrix *matrix, const EntryResult *result)
 {
-    return !matrix->is_folded || outcome->verdict == VERDICT_FAIL ||
-           outcome - matrix->report->outcomes.items < ROWS_BEFORE_FOLD;
+    return !matrix->is_folded || result->verdict == VERDICT_FAIL ||
+           result - matrix->report->results.items < ROWS_BEFORE_FOLD;
 }
 
 void put_folded_rows(FILE *out, const Matrix *matrix)
@@ -110,15 +110,15 @@ typedef struct {
     const char *why;
     unsigned checks; /* a bit for each CheckId */
     size_t entries;
-    const Outcome *first, *last;
+    const EntryResult *first, *last;
 } Gap;
 
 static size_t find_gaps(const Report *report, Gap gaps[MOST_GAPS], bool *has_more)
 {
     size_t count = 0;
-    EACH (const Outcome, outcome, &report->outcomes) {
+    EACH (const EntryResult, result, &report->results) {
         for (unsigned id = 0; id < CHECK_COUNT; id++) {
-            const Check *check = &outcome->checks[id];
+            const Check *check = &result->checks[id];
             if (check->status != STATUS_SKIPPED)
                 continue;
             Gap *gap = gaps;
@@ -128,10 +128,10 @@ static size_t find_gaps(const Report *report, Gap gaps[MOST_GAPS], bool *has_mor
             if (gap == gaps + MOST_GAPS)
                 continue;
             if (gap == gaps + count)
-                gaps[count++] = (Gap){.why = check->detail, .first = outcome};
+                gaps[count++] = (Gap){.why = check->detail, .first = result};
             gap->checks |= 1U << id;
-            gap->entries += gap->last != outcome;
-            gap->last = outcome;
+            gap->entries += gap->last != result;
+            gap->last = result;
         }
     }
     return count;
@@ -145,7 +145,7 @@ static void describe_gap(const Gap *gap, char *line, size_t size)
             snprintf(checks + strlen(checks), sizeof checks - strlen(checks), "%s%s", *checks ? ", " : "",
                      check_name((CheckId)id));
     if (gap->entries == 1)
-        snprintf(line, size, "%s of %.200s: %.400s", checks, gap->first->subject->entry->name, gap->why);
+        snprintf(line, size, "%s of %.200s: %.400s", checks, gap->first->bound->entry->name, gap->why);
     else
         snprintf(line, size, "%s of %s entries: %.400s", checks, show_grouped(gap->entries).text, gap->why);
 }
@@ -209,7 +209,7 @@ void put_conclusion(FILE *out, const Report *report)
         fprintf(out, "%s warning%s%s; ", show_grouped(warnings).text, plural(warnings),
                 report->strict ? " (--strict)" : "");
     fprintf(out, "%s of %s entries passed", show_grouped(summary->entries[VERDICT_PASS]).text,
-            show_grouped(report->outcomes.count).text);
+            show_grouped(report->results.count).text);
     if (summary->entries[VERDICT_SKIPPED])
         fprintf(out, ", %s not checked", show_grouped(summary->entries[VERDICT_SKIPPED]).text);
     fputs("; ", out);
@@ -239,11 +239,11 @@ void put_location(FILE *out, Escape escape, const Finding *finding)
 size_t put_new_entries(FILE *out, Escape escape, const Report *report, size_t most)
 {
     size_t count = 0;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        if (!outcome->is_new || ++count > most || !out)
+    EACH (const EntryResult, result, &report->results) {
+        if (!result->is_new || ++count > most || !out)
             continue;
         fputs(count > 1 ? ", " : "", out);
-        put_escaped(out, escape, outcome->subject->entry->name);
+        put_escaped(out, escape, result->bound->entry->name);
     }
     if (out && count > most)
         fprintf(out, " and %s more", show_grouped(count - most).text);

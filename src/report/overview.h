@@ -32,10 +32,10 @@ typedef struct {
 } Matrix;
 
 Matrix matrix_of(const Report *report, bool shows_all);
-Label matrix_cell(const Outcome *outcome, const Column *column);
+Label matrix_cell(const EntryResult *result, const Column *column);
 
 /* A long matrix keeps its first rows, and every row that failed. */
-bool matrix_shows(const Matrix *matrix, const Outcome *outcome);
+bool matrix_shows(const Matrix *matrix, const EntryResult *result);
 
 /* "9,990 more entries, none of which failed" */
 void put_folded_rows(FILE *out, const Matrix *matrix);

@@ -15,14 +15,14 @@ static Widths measure(const Matrix *matrix)
     size_t total = 0;
     for (size_t i = 0; i < matrix->count; i++)
         widths.columns[i] = strlen(matrix->columns[i].title);
-    EACH (const Outcome, outcome, &matrix->report->outcomes) {
-        const char *name = outcome->subject->entry->name;
-        if (!matrix_shows(matrix, outcome))
+    EACH (const EntryResult, result, &matrix->report->results) {
+        const char *name = result->bound->entry->name;
+        if (!matrix_shows(matrix, result))
             continue;
         widths.name = (size_t)max_u64(widths.name, visible_width(name, strlen(name)));
         for (size_t i = 0; i < matrix->count; i++)
             widths.columns[i] =
-                (size_t)max_u64(widths.columns[i], strlen(matrix_cell(outcome, &matrix->columns[i]).text));
+                (size_t)max_u64(widths.columns[i], strlen(matrix_cell(result, &matrix->columns[i]).text));
     }
     for (size_t i = 0; i < matrix->count; i++)
         total += widths.columns[i];
@@ -47,12 +47,12 @@ static Widths fit_to_terminal(Matrix *matrix)
     return widths;
 }
 
-/* Numbers keep to the right and states to the left. `outcome` is NULL for the heading. */
-static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *widths, const Outcome *outcome)
+/* Numbers keep to the right and states to the left. `result` is NULL for the heading. */
+static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *widths, const EntryResult *result)
 {
     static const Ink inks[] = {INK_DIM, INK_GREEN, INK_DIM, INK_YELLOW, INK_RED};
-    if (outcome) {
-        put_first_column(out, outcome->subject->entry->name, widths->name);
+    if (result) {
+        put_first_column(out, result->bound->entry->name, widths->name);
     } else {
         put_inked(out, style, INK_BOLD, matrix->name_title);
         fprintf(out, "%*s", (int)(widths->name - strlen(matrix->name_title)), "");
@@ -60,13 +60,13 @@ static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *
     size_t owed = 0;
     for (size_t i = 0; i < matrix->count; i++) {
         const Column *column = &matrix->columns[i];
-        Label cell = outcome ? matrix_cell(outcome, column) : (Label){{0}};
-        const char *text = outcome ? cell.text : column->title;
+        Label cell = result ? matrix_cell(result, column) : (Label){{0}};
+        const char *text = result ? cell.text : column->title;
         size_t padding = widths->columns[i] - strlen(text);
         fprintf(out, "%*s", (int)(owed + widths->gap + (column->is_check ? 0 : padding)), "");
         put_inked(out, style,
-                  !outcome           ? INK_BOLD
-                  : column->is_check ? inks[outcome->checks[column->id].status]
+                  !result            ? INK_BOLD
+                  : column->is_check ? inks[result->checks[column->id].status]
                                      : INK_PLAIN,
                   text);
         owed = column->is_check ? padding : 0;
@@ -76,14 +76,14 @@ static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *
 
 static void put_matrix(FILE *out, const Report *report, Style style)
 {
-    if (!report->outcomes.count)
+    if (!report->results.count)
         return;
     Matrix matrix = matrix_of(report, style.verbose);
     Widths widths = fit_to_terminal(&matrix);
     put_row(out, style, &matrix, &widths, NULL);
-    EACH (const Outcome, outcome, &report->outcomes)
-        if (matrix_shows(&matrix, outcome))
-            put_row(out, style, &matrix, &widths, outcome);
+    EACH (const EntryResult, result, &report->results)
+        if (matrix_shows(&matrix, result))
+            put_row(out, style, &matrix, &widths, result);
     if (matrix.rows_folded) {
         fputs("... ", out);
         put_folded_rows(out, &matrix);
@@ -105,11 +105,11 @@ static void put_heading(FILE *out, const Report *report)
     putc('\n', out);
 }
 
-static void put_details(FILE *out, const Outcome *outcome)
+static void put_details(FILE *out, const EntryResult *result)
 {
-    put_wrapped(out, outcome->subject->entry->name, 0, 2);
+    put_wrapped(out, result->bound->entry->name, 0, 2);
     for (size_t id = 0; id < CHECK_COUNT; id++) {
-        const Check *check = &outcome->checks[id];
+        const Check *check = &result->checks[id];
         if (check->status == STATUS_NOT_APPLICABLE)
             continue;
         int column = fprintf(out, "  %-9s%-8s", check_name((CheckId)id), status_name(check->status));
@@ -121,8 +121,8 @@ static void put_details(FILE *out, const Outcome *outcome)
 static void put_computed_digests(FILE *out, const Report *report, Style style)
 {
     size_t count = 0;
-    EACH (const Subject, subject, &report->release->subjects) {
-        EACH (const Binding, binding, &subject->files) {
+    EACH (const BoundEntry, bound, &report->release->entries) {
+        EACH (const Binding, binding, &bound->files) {
             if (!binding->file || !binding->file->found.sha256.known || binding->is_borrowed ||
                 (binding->claim->sha256.known && !style.verbose))
                 continue;
@@ -151,8 +151,8 @@ static void put_overview(FILE *out, const Report *report, Style style)
 {
     put_heading(out, report);
     put_matrix(out, report, style);
-    for (size_t i = 0; style.verbose && i < report->outcomes.count; i++) {
-        put_details(out, &report->outcomes.items[i]);
+    for (size_t i = 0; style.verbose && i < report->results.count; i++) {
+        put_details(out, &report->results.items[i]);
         putc('\n', out);
     }
     put_computed_digests(out, report, style);
@@ -162,11 +162,11 @@ static void put_overview(FILE *out, const Report *report, Style style)
         putc('\n', out);
     }
     size_t new_count = 0;
-    EACH (const Outcome, outcome, &report->outcomes) {
-        if (outcome->is_new && !new_count++)
+    EACH (const EntryResult, result, &report->results) {
+        if (result->is_new && !new_count++)
             put_inked(out, style, INK_BOLD, "New since the baseline\n");
-        if (outcome->is_new && (new_count <= MOST_LISTED || style.verbose))
-            put_item(out, outcome->subject->entry->name);
+        if (result->is_new && (new_count <= MOST_LISTED || style.verbose))
+            put_item(out, result->bound->entry->name);
     }
     if (new_count > MOST_LISTED && !style.verbose)
         fprintf(out, "  ... %s more (-v shows all)\n", show_grouped(new_count - MOST_LISTED).text);

@@ -13,7 +13,7 @@ typedef struct {
     bool unreadable; /* encrypted, or neither stored nor deflated */
 } ZipMember;
 
-typedef struct {
+typedef struct Zip {
     VEC(ZipMember) members; /* in directory order, without folders */
     Map by_name;            /* in lower case */
     uint64_t directory_offset;

@@ -271,11 +271,11 @@ class Roles(Case):
         list_alone(write(self.root / "model.pkl", pickle.dumps({"step": 3}) + pickle.dumps(eval)))
         self.verify().exits(1).finding("pickle-dangerous-import")
 
-    def test_companions_are_checked_for_damage_and_imports_alone(self):
+    def test_companions_are_checked_too(self):
         optimizer = save_torch(self.root / "optimizer.pt", {"m": poked(zeros(4, 4), 0, math.nan), "v": zeros(4, 4)})
         files = (optimizer, save_model(self.root / "model.pt"), write(self.root / "scheduler.bin", "opaque"))
         write_sums(self.root, *files)
-        self.verify().is_clean()
+        self.verify().warns("tensor-nan", path="optimizer.pt")
         change(optimizer, lambda data: data[:-9])
         write_sums(self.root, *files)
         self.verify().fails("checkpoint-corrupt", path="optimizer.pt")

@@ -14,13 +14,14 @@ static bool is_sound(Examined examined)
 
 static bool cannot_be_noticed(const Inventory *whole, const Inventory *cut, const uint8_t *lost, size_t lost_length)
 {
-    if (cut->family != whole->family || cut->tensors.count != whole->tensors.count || cut->elements != whole->elements)
+    if (cut->format != whole->format || cut->tensors.count != whole->tensors.count || cut->elements != whole->elements)
         return false;
     /* Protobuf has no end mark, so a cut between the fields after the graph and the opset leaves a whole model. */
-    if (whole->family == FAMILY_ONNX)
+    if (text_is(whole->format_name, "onnx"))
         return walk_doc(cut->metadata) < walk_doc(whole->metadata);
     static const uint8_t padding[GGUF_ALIGNMENT];
-    return whole->family == FAMILY_GGUF && lost_length < sizeof padding && memcmp(lost, padding, lost_length) == 0;
+    return text_is(whole->format_name, "gguf") && lost_length < sizeof padding &&
+           memcmp(lost, padding, lost_length) == 0;
 }
 
 static size_t count_false_passes(const char *path)

@@ -1,6 +1,7 @@
 /* The limits that are cheap to reach. Those of one format alone are tested with that format. */
 #include "base/limit.h"
 #include "dialect/dialect.h"
+#include "names/classify.h"
 #include "support/unit.h"
 #include "syntax/json.h"
 #include "syntax/pickle.h"
@@ -113,6 +114,7 @@ TEST(header_size)
     MemorySource memory = memory_source(head.data, 200 * MIB);
     Probe probe = {.source = &memory.source,
                    .path = "a.safetensors",
+                   .name = classify("a.safetensors"),
                    .head = head.data,
                    .head_length = HEAD_BYTES,
                    .arena = test_arena,

@@ -40,8 +40,8 @@ static void assert_tensor(const char *path, const Tensor *tensor, const Doc *tru
 static void assert_file(const char *path, const Doc *truth)
 {
     const Inventory *inventory = assert_sound(path, fixture(path));
-    assert_string_equal(inventory->format, doc_get(truth, "format")->text);
-    if (inventory->family == FAMILY_INDEX)
+    assert_string_equal(inventory->format_name, doc_get(truth, "format")->text);
+    if (format_has(inventory->format, FORMAT_NAMES_SHARDS))
         return;
     assert_same(path, doc_from_count(test_arena, inventory->elements), doc_get(truth, "total_elements"));
     assert_same(path, doc_from_count(test_arena, inventory->tensors.count), doc_get(truth, "tensor_count"));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/limit.h"
+#include "names/classify.h"
 #include "observe/extents.h"
 
 _Noreturn void requirement_failed(const char *file, int line, const char *condition)
@@ -40,7 +41,7 @@ size_t walk_doc(const Doc *doc)
 
 static void walk_inventory(const Inventory *inventory)
 {
-    read_text(inventory->format);
+    read_text(inventory->format_name);
     for (size_t i = 0; i < inventory->tensors.count; i++) {
         const Tensor *tensor = inventory->tensors.items[i];
         uint64_t elements;
@@ -88,7 +89,7 @@ Examined examine(Arena *arena, Approach approach, const uint8_t *bytes, size_t s
         .source = &memory.source,
         .path = approach.path,
         .is_model = !approach.is_companion,
-        .skip_weights = approach.is_companion,
+        .name = classify(approach.path),
         .head = bytes,
         .head_length = (size_t)min_u64(size, HEAD_BYTES),
         .arena = arena,
@@ -96,15 +97,15 @@ Examined examine(Arena *arena, Approach approach, const uint8_t *bytes, size_t s
     };
     const Inventory *inventory = format_probe(&probe);
     Extents extents;
-    extents_start(&extents, &scratch, probe.layout, size);
-    if (probe.layout.spans.count || probe.layout.views.count)
+    extents_start(&extents, &scratch, probe.pass, size);
+    if (probe.pass.spans.count || probe.pass.views.count)
         feed(&extents, bytes, size, approach.chunk);
     Examined examined = {inventory, probe.fault.kind ? probe.fault : extents.damage};
 
     if (!examined.fault.kind)
-        require_scanned(&probe.layout.views, size);
-    for (size_t i = 0; i < probe.layout.spans.count; i++) {
-        const Span *span = probe.layout.spans.items[i];
+        require_scanned(&probe.pass.views, size);
+    for (size_t i = 0; i < probe.pass.spans.count; i++) {
+        const Span *span = probe.pass.spans.items[i];
         REQUIRE(range_fits(span->offset, span->length, size));
         if (!examined.fault.kind)
             require_scanned(&span->views, span->inflated_length);

@@ -1,4 +1,4 @@
-/* CMocka, an arena that is emptied after each test, and the assertions that several subjects share. */
+/* CMocka, an arena that is emptied after each test, and the assertions that several entries share. */
 #ifndef CKPTCHECK_TESTS_UNIT_H
 #define CKPTCHECK_TESTS_UNIT_H
 

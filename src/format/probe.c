@@ -1,0 +1,76 @@
+/* What the formats share while they probe a file. */
+#include "base/limit.h"
+#include "format/format.h"
+
+bool probe_starts_with(const Probe *probe, const char *magic, size_t length)
+{
+    return probe->head_length >= length && memcmp(probe->head, magic, length) == 0;
+}
+
+Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank)
+{
+    Inventory *inventory = probe->inventory;
+    Tensor tensor = {.name = text_clone(probe->arena, name), .dtype = dtype, .rank = rank};
+    if (!within_limit(&probe->fault, LIMIT_TENSORS, inventory->tensors.count + 1))
+        return NULL;
+    if (!shape_elements(shape, rank, &tensor.elements) ||
+        (dtype->unit_bytes && !dtype_bytes(dtype, tensor.elements, &tensor.bytes)) ||
+        !checked_add(inventory->elements, tensor.elements, &inventory->elements)) {
+        fail(&probe->fault, FAULT_MALFORMED, "the tensor %.200s has an impossible shape", name);
+        return NULL;
+    }
+    tensor.shape = arena_copy(probe->arena, shape, rank, sizeof *shape);
+    tensor.scanned = !tensor.elements;
+    Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
+    return stored && PUSH(probe->arena, &inventory->tensors, stored) ? stored : NULL;
+}
+
+bool probe_add_view(Probe *probe, Views *views, View view)
+{
+    bool wanted = view.length && view.tensor->dtype->encoding != ENCODING_UNKNOWN;
+    return !wanted || PUSH(probe->scratch, views, view);
+}
+
+void probe_skip(Probe *probe, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!probe->inventory->unchecked)
+        probe->inventory->unchecked = text_vformat(probe->arena, format, arguments);
+    va_end(arguments);
+}
+
+bool probe_expect_end(Probe *probe, uint64_t end, uint64_t padding)
+{
+    uint64_t size = probe->source->size;
+    if (size < end)
+        return fail(&probe->fault, FAULT_TRUNCATED, "it has %s of the %s bytes that its header describes",
+                    show_grouped(size).text, show_grouped(end).text);
+    return size - end <= padding || fail(&probe->fault, FAULT_TRAILING, "its data is followed by %s more byte%s",
+                                         show_grouped(size - end).text, plural(size - end));
+}
+
+const Doc *element_doc(Arena *arena, const Dtype *dtype, bool big_endian, const uint8_t *bytes)
+{
+    size_t width = dtype->unit_bytes;
+    bool is_integer = dtype->encoding == ENCODING_SIGNED || dtype->encoding == ENCODING_UNSIGNED;
+    if (!width || dtype->unit_elements != 1 || !(is_integer || (dtype->encoding == ENCODING_IEEE && width >= 4)))
+        return doc_scalar(arena, DOC_OPAQUE, "", 0);
+    uint64_t bits = load_ordered(bytes, width, big_endian);
+    if (text_is(dtype->name, "bool"))
+        return doc_scalar(arena, DOC_BOOL, bits ? "true" : "false", 0);
+    uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    if (dtype->encoding == ENCODING_SIGNED && (bits & sign))
+        return doc_scalar(arena, DOC_NUMBER, text_format(arena, "-%s", show_plain(2 * sign - bits).text), 0);
+    if (is_integer)
+        return doc_from_count(arena, bits);
+    union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)bits};
+    union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    return doc_from_real(arena, width == 4 ? (double)narrow.value : wide.value);
+}

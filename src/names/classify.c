@@ -1,0 +1,181 @@
+#include "names/classify.h"
+
+#include "base/path.h"
+#include "format/format.h"
+
+/* Where in a name a row's words count. */
+typedef enum {
+    AS_NAME,
+    AS_STEM, /* all before the first dot */
+    AS_FIRST_WORD,
+    AS_ANY_WORD,
+    AS_LAST_WORDS,
+    AS_EXTENSION,
+    AS_ANY_PART, /* only for a trait that asks for more scrutiny, never less */
+} Position;
+
+typedef struct {
+    Position position;
+    unsigned traits;
+    const char *const *words;
+} NameRule;
+
+static const NameRule rules[] = {
+    {AS_EXTENSION, NAME_MODEL_ENDING,
+     WORDS("nn", "sentis", "h5", "keras", "tflite", "msgpack", "nemo", "mlmodel", "pdparams", "joblib")},
+    {AS_EXTENSION, NAME_MODEL_ENDING | NAME_VAGUE_ENDING, WORDS("bin")},
+    {AS_EXTENSION, NAME_ARRAY_ENDING, WORDS("npy", "npz", "pkl", "pickle", "joblib")},
+    {AS_EXTENSION, NAME_CONFIG_ENDING | NAME_TEXT_ENDING, WORDS("json", "yaml", "yml")},
+    {AS_EXTENSION, NAME_TEXT_ENDING, WORDS("jsonl", "toml", "txt", "csv", "tsv", "md", "py", "xml", "jinja")},
+    {AS_EXTENSION, NAME_WEB_ENDING, WORDS("html", "htm")},
+    {AS_EXTENSION, NAME_PARTIAL_DOWNLOAD,
+     WORDS("part", "partial", "crdownload", "download", "incomplete", "aria2", "filepart")},
+    {AS_ANY_WORD, NAME_SAYS_MODEL, WORDS("model", "weights")},
+    {AS_ANY_PART, NAME_HINTS_AT_MODEL, WORDS("model", "weight", "checkpoint", "ckpt")},
+    {AS_STEM, NAME_USUAL_MODEL,
+     WORDS("model", "pytorch_model", "adapter_model", "tf_model", "flax_model", "diffusion_pytorch_model", "weights",
+           "checkpoint")},
+    {AS_ANY_WORD, NAME_SIDE_MODEL,
+     WORDS("best", "ema", "vae", "teacher", "encoder", "backbone", "pretrained", "init", "ref", "reference")},
+    {AS_NAME, NAME_USUAL_CONFIG,
+     WORDS("config.yaml", "config.yml", "config.json", "adapter_config.json", "hparams.yaml", "params.json")},
+    {AS_FIRST_WORD, NAME_OPTIMIZER, WORDS("optimizer", "optim")},
+    {AS_LAST_WORDS, NAME_OPTIMIZER, WORDS("optim_states.pt")},
+    {AS_FIRST_WORD, NAME_TRAINING,
+     WORDS("scheduler", "lr_scheduler", "scaler", "grad_scaler", "sampler", "rng", "random_state", "random_states",
+           "training_args", "trainer_state")},
+    {AS_NAME, NAME_TRAINER_STATE, WORDS("trainer_state.json")},
+    {AS_FIRST_WORD, NAME_TOKENIZER,
+     WORDS("tokenizer", "generation_config", "special_tokens_map", "added_tokens", "vocab", "merges", "spiece")},
+    {AS_FIRST_WORD, NAME_MODEL_CARD, WORDS("readme", "license", "licence")},
+};
+
+enum { LONGEST_NAME = 255 };
+
+/* The last name of a path, in lower case. */
+typedef struct {
+    char text[LONGEST_NAME + 1];
+    size_t length;
+    const char *extension;
+} LowerName;
+
+static bool is_word_at(const LowerName *name, const char *at, size_t length)
+{
+    return (at == name->text || !is_ascii_letter(at[-1])) && !is_ascii_letter(at[length]);
+}
+
+static bool has_word(const LowerName *name, const char *word)
+{
+    for (const char *at = name->text; (at = strstr(at, word)); at++)
+        if (is_word_at(name, at, strlen(word)))
+            return true;
+    return false;
+}
+
+static bool ends_in_words(const LowerName *name, const char *words)
+{
+    size_t length = strlen(words);
+    const char *at = name->text + name->length - min_u64(length, name->length);
+    return text_is(at, words) && is_word_at(name, at, length);
+}
+
+static bool opens_with(const LowerName *name, const char *word)
+{
+    return *name->text == *word && starts_with(name->text, word);
+}
+
+static bool matches(const LowerName *name, Position position, const char *word)
+{
+    switch (position) {
+    case AS_NAME:
+        return opens_with(name, word) && !name->text[strlen(word)];
+    case AS_STEM:
+        return opens_with(name, word) && name->text[strlen(word)] == '.';
+    case AS_FIRST_WORD:
+        return opens_with(name, word) && !is_ascii_letter(name->text[strlen(word)]);
+    case AS_ANY_WORD:
+        return has_word(name, word);
+    case AS_LAST_WORDS:
+        return ends_in_words(name, word);
+    case AS_EXTENSION:
+        return *name->extension == *word && text_is(name->extension, word);
+    default:
+        return strstr(name->text, word) != NULL;
+    }
+}
+
+static unsigned traits_of(const LowerName *name)
+{
+    unsigned traits = *name->text == '.' ? NAME_HIDDEN : 0;
+    for (const NameRule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        for (const char *const *word = rule->words; *word; word++)
+            if (matches(name, rule->position, *word))
+                traits |= rule->traits;
+    return traits;
+}
+
+static bool is_ending(const char *text, const char *ending)
+{
+    for (; *ending; ending++) {
+        if (*ending == '*')
+            text += span_until(text, '.');
+        else if (*text++ != *ending)
+            return false;
+    }
+    return !*text;
+}
+
+/* The longest ending wins: `.pth.tar` before `.tar`. The dot that hides a file starts none. */
+static void find_format(const LowerName *name, NameClass *class)
+{
+    for (const char *dot = name->text; *dot && (dot = strchr(dot + 1, '.'));) {
+        const Format *format;
+        for (size_t i = 0; (format = format_at(i)); i++) {
+            for (const char *const *ending = format->endings; *ending; ending++) {
+                if (is_ending(dot, *ending)) {
+                    class->format = format;
+                    class->ending = *ending;
+                    return;
+                }
+            }
+        }
+    }
+}
+
+static Role role_of(NameClass class)
+{
+    /* `tokenizer_model.safetensors` is a model, and `tokenizer.model` is not. */
+    bool says_model = class.format && name_has(class, NAME_SAYS_MODEL);
+    if (name_has(class, NAME_OPTIMIZER) || (name_has(class, NAME_TRAINING | NAME_TOKENIZER) && !says_model))
+        return ROLE_COMPANION;
+    bool is_vague = name_has(class, NAME_VAGUE_ENDING) && !name_has(class, NAME_HINTS_AT_MODEL);
+    return name_has(class, NAME_MODEL_ENDING) && !is_vague ? ROLE_CHECKPOINT : ROLE_OTHER;
+}
+
+/* `model.pt.tmp` is a model that was never finished. */
+static bool is_temporary_model(const LowerName *name)
+{
+    return text_is(name->extension, "tmp") && contains_any_nocase(name->text, ".pt .ckpt .bin .safetensors");
+}
+
+NameClass classify(const char *path)
+{
+    LowerName name;
+    const char *last = path_basename(path);
+    name.length = strnlen(last, LONGEST_NAME);
+    for (size_t i = 0; i < name.length; i++)
+        name.text[i] = ascii_lower(last[i]);
+    name.text[name.length] = '\0';
+    name.extension = path_extension(name.text);
+
+    NameClass class = {.traits = traits_of(&name)};
+    find_format(&name, &class);
+    if (class.format)
+        class.traits |= NAME_MODEL_ENDING;
+    if (!name_has(class, NAME_MODEL_ENDING))
+        class.traits &= ~(unsigned)NAME_USUAL_MODEL;
+    if (is_temporary_model(&name))
+        class.traits |= NAME_PARTIAL_DOWNLOAD;
+    class.role = role_of(class);
+    return class;
+}
