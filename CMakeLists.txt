@@ -40,6 +40,7 @@ add_executable(ckptcheck ${cli_sources} $<TARGET_OBJECTS:ckptcheck_objects>)
 target_include_directories(ckptcheck PRIVATE include)
 target_link_libraries(ckptcheck PRIVATE ckptcheck_dependencies)
 
+include(cmake/Usage.cmake)
 include(cmake/Install.cmake)
 
 if(BUILD_TESTING)

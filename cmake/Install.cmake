@@ -14,15 +14,14 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY "${CMAKE_I
 configure_file(packaging/ckptcheck.pc.in ckptcheck.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/ckptcheck.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
-configure_file(packaging/ckptcheck.1.in ckptcheck.1 @ONLY)
-install(FILES "${PROJECT_BINARY_DIR}/ckptcheck.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES "${usage_dir}/ckptcheck.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
 set(share "${CMAKE_INSTALL_DATADIR}")
-install(FILES packaging/completions/ckptcheck.bash DESTINATION "${share}/bash-completion/completions" RENAME ckptcheck)
-install(FILES packaging/completions/ckptcheck.fish DESTINATION "${share}/fish/vendor_completions.d")
-install(FILES packaging/completions/ckptcheck.zsh DESTINATION "${share}/zsh/site-functions" RENAME _ckptcheck)
+install(FILES "${usage_dir}/ckptcheck.bash" DESTINATION "${share}/bash-completion/completions" RENAME ckptcheck)
+install(FILES "${usage_dir}/ckptcheck.fish" DESTINATION "${share}/fish/vendor_completions.d")
+install(FILES "${usage_dir}/ckptcheck.zsh" DESTINATION "${share}/zsh/site-functions" RENAME _ckptcheck)
 # Debian's zsh does not search site-functions under /usr, so the .deb needs this second copy.
-install(FILES packaging/completions/ckptcheck.zsh DESTINATION "${share}/zsh/vendor-completions" RENAME _ckptcheck)
+install(FILES "${usage_dir}/ckptcheck.zsh" DESTINATION "${share}/zsh/vendor-completions" RENAME _ckptcheck)
 
 install(FILES README.md SECURITY.md LICENSE TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)

@@ -8,6 +8,7 @@
 #ifndef CKPTCHECK_H
 #define CKPTCHECK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -41,6 +42,33 @@ CKPTCHECK_API const char *ckptcheck_options_set(ckptcheck_options *options, cons
 typedef void (*ckptcheck_progress_fn)(uint64_t bytes_done, uint64_t bytes_total, void *context);
 CKPTCHECK_API void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progress_fn progress,
                                                   void *context);
+
+/* ---- The commands and options that there are. Later versions only add members at the end. ---- */
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as a usage line shows them, such as "[PATH]" */
+    size_t least_operands, most_operands;
+    const char *summary, *description;
+    const char *examples;    /* lines of arguments, each ended by a newline */
+    const char *exit_status; /* may be NULL */
+} ckptcheck_command_info;
+
+typedef struct {
+    const char *name;
+    char letter;          /* its short form, or 0 */
+    const char *value;    /* what its value is called, such as "FILE"; NULL if it takes none */
+    const char *choices;  /* the values, or their parts before "=", between spaces and the default first; or NULL */
+    const char *commands; /* those that take it, between spaces; NULL for all */
+    const char *group, *help;
+    const char *detail;  /* what the manual adds to the help, or NULL */
+    bool repeats;        /* each value counts, and not only the last */
+    bool is_for_program; /* it is about printing, and ckptcheck_options_set does not take it */
+} ckptcheck_option_info;
+
+/* These return NULL past the last. With no `command`, an option comes once for each way that commands describe it. */
+CKPTCHECK_API const ckptcheck_command_info *ckptcheck_command(size_t index);
+CKPTCHECK_API const ckptcheck_option_info *ckptcheck_option(const char *command, size_t index);
 
 /* ---- Commands ---- */
 

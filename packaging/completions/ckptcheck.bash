@@ -1,43 +1,35 @@
-# Bash completion for ckptcheck. Where it offers nothing, bash completes file names.
+# Bash completion for ckptcheck. The build fills in the generated part.
 
 _ckptcheck_rules() {
     "$1" explain 2>/dev/null | sed -nE 's/^ *([a-z]+(-[a-z]+)+)( .*)?$/\1/p'
 }
 
 _ckptcheck() {
-    local program=$1 current=$2 previous=$3 command=${COMP_WORDS[1]} words='' word
-    local formats='text json junit markdown github html'
-    local common='--help --color --no-color'
-    local policy='--expect --expect-step --exclude --allow --deny --strict'
-    local reading='--format --follow-symlinks --jobs --no-pairing --quiet --verbose'
+    local program=$1 current=$2 previous=$3 command='' offer='' options='' words='' word
+    [ "$COMP_CWORD" = 1 ] || command=${COMP_WORDS[1]}
+    # Bash breaks words at "=", as in --format=json and --output json=FILE.
+    [ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
 
-    if [ "$COMP_CWORD" = 1 ]; then
-        words='verify inspect create explain --help --version'
-    else
-        case $command:$previous in
-        inspect:--format) words='text json' ;;
-        *:--format) words=$formats ;;
-        *:--color) words='auto always never' ;;
-        *:--allow | *:--deny) words=$(_ckptcheck_rules "$program") ;;
-        verify:--output)
-            words="${formats// /= }="
-            compopt -o nospace 2>/dev/null
-            ;;
-        *)
-            case $command:$current in
-            verify:-*)
-                words="$common $policy $reading --output --root --only --ignore-missing --complete --manifest-only
-                       --lfs-pointers --quick --baseline --scale-key --step-key --blob"
-                ;;
-            create:-*) words="$common $policy $reading --force -o" ;;
-            inspect:-*) words="$common --format --follow-symlinks --verbose" ;;
-            explain:-*) words=$common ;;
-            explain:*) words=$(_ckptcheck_rules "$program") ;;
-            esac
-            ;;
-        esac
+    case $command:$previous in
+    # BEGIN GENERATED bash-table
+    *) ;;
+    # END GENERATED
+    esac
+
+    if [[ $current == -* && $options ]]; then
+        offer=words words=$options
     fi
+    case $offer in
+    rules) words=$(_ckptcheck_rules "$program") ;;
+    word=file)
+        words="${words// /= }="
+        compopt -o nospace 2>/dev/null
+        ;;
+    folders) compopt +o default -o dirnames 2>/dev/null ;;
+    nothing) compopt +o default 2>/dev/null ;;
+    esac
 
+    # Where this leaves nothing, bash completes file names.
     COMPREPLY=()
     for word in $words; do
         [[ $word != "$current"* ]] || COMPREPLY+=("$word")

@@ -44,6 +44,8 @@ zlib         zlib1g-dev         zlib-devel         zlib-dev         zlib        
 libutf8proc  libutf8proc-dev    utf8proc-devel     utf8proc-dev     libutf8proc        utf8proc
 cmocka       libcmocka-dev      libcmocka-devel    cmocka-dev       cmocka             cmocka
 jsonschema   python3-jsonschema python3-jsonschema py3-jsonschema   python-jsonschema  -
+zsh          zsh                zsh                zsh              zsh                zsh
+fish         fish               fish               fish             fish               fish
 clang        clang              clang              clang            clang              -
 libfuzzer    libclang-rt-dev    compiler-rt        compiler-rt      compiler-rt        -
 clang-format clang-format       clang-tools-extra  -                clang              clang-format
@@ -136,7 +138,7 @@ need_to_build() {
 }
 
 need_to_test() {
-    need "${product_needs[@]}" cmocka jsonschema
+    need "${product_needs[@]}" cmocka jsonschema zsh fish
 }
 
 # configure FOLDER [CMAKE_OPTION...]

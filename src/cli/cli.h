@@ -4,6 +4,7 @@
 
 #include <ckptcheck/ckptcheck.h>
 #include <stdbool.h>
+#include <string.h>
 
 enum { MOST_OUTPUTS = 16 };
 
@@ -11,11 +12,10 @@ typedef struct {
     const char *format, *path;
 } OutputFile;
 
-typedef struct Command Command;
-
 typedef struct {
-    const Command *command;
-    const char *operand; /* NULL if none was given */
+    const ckptcheck_command_info *command;
+    const char **operands; /* with room for every argument */
+    size_t operand_count;
     ckptcheck_options *options;
     const char *format;
     OutputFile outputs[MOST_OUTPUTS];
@@ -24,16 +24,10 @@ typedef struct {
     bool quiet, verbose, wants_help;
 } Invocation;
 
-struct Command {
-    const char *name;
-    const char *help;
-    /* Its options, each between spaces, and followed by `=` if it takes a value. */
-    const char *options;
-    const char *required_operand; /* what it is called, or NULL if it may be left out */
-    int (*run)(const Invocation *invocation);
-};
-
-extern const Command command_create, command_explain, command_inspect, command_verify;
+static inline bool is(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
 
 /* Prints "ckptcheck: ..." with the parts, up to a NULL, as plain text. Returns the exit code for trouble. */
 int complain(const char *first, ...) __attribute__((sentinel));
@@ -41,10 +35,23 @@ int complain(const char *first, ...) __attribute__((sentinel));
 /* Returns 0, or the exit code after complaining. */
 int parse_arguments(Invocation *invocation, char **arguments);
 
+/* Returns the exit code. */
+int run_invocation(const Invocation *invocation);
+
+void help_overview(FILE *out);
+void help_command(const ckptcheck_command_info *command, FILE *out);
+
+typedef struct {
+    char text[200];
+} Phrase;
+
+/* "a b c" as "a, b or c", with `after_first` after the first word and `before_last` before the last. */
+Phrase phrase_of_words(const char *words, const char *after_first, const char *before_last);
+
 unsigned report_flags(const Invocation *invocation);
 
-/* Runs a library command under a progress bar, writes its reports, and returns the exit code. */
-int run_and_report(const Invocation *invocation, ckptcheck_result *(*command)(const char *, const ckptcheck_options *));
+/* Writes the result's reports, or its error, and returns the exit code. */
+int report_result(const Invocation *invocation, const ckptcheck_result *result);
 
 /* A progress bar on standard error, if that is a terminal. */
 void progress_start(ckptcheck_options *options);

@@ -1,65 +1,56 @@
 #include <errno.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "cli.h"
 
-static const Command *const commands[] = {&command_verify, &command_inspect, &command_create, &command_explain};
-
-static const char help[] = "Verify a release of model checkpoints against its manifest.\n"
-                           "\n"
-                           "Usage:\n"
-                           "  ckptcheck verify [PATH]    check a release folder or a manifest (default .)\n"
-                           "  ckptcheck inspect FILE     show what a checkpoint holds\n"
-                           "  ckptcheck create DIR       write DIR/manifest.json for the checkpoints in DIR\n"
-                           "  ckptcheck explain [RULE]   list the rules, or explain one\n"
-                           "\n"
-                           "Options:\n"
-                           "  -h, --help                 show this help; after a command, its options\n"
-                           "  --version                  show the version and the hashing back end\n"
-                           "\n"
-                           "Examples:\n"
-                           "  ckptcheck create release && ckptcheck verify release --strict\n"
-                           "  ckptcheck verify downloads/SHA256SUMS --ignore-missing\n"
-                           "  ckptcheck inspect release/base/model.pt\n"
-                           "\n"
-                           "Exit status: 0 passed, 1 the release has a fault, 2 could not verify.\n";
-
-int complain(const char *first, ...)
+static int flush_output(void)
 {
-    va_list parts;
-    va_start(parts, first);
-    fputs("ckptcheck: ", stderr);
-    for (const char *part = first; part; part = va_arg(parts, const char *))
-        ckptcheck_write_escaped(part, stderr);
-    fputc('\n', stderr);
-    va_end(parts);
-    return CKPTCHECK_ERROR;
-}
-
-static int print(const char *text)
-{
-    if (fputs(text, stdout) == EOF || fflush(stdout) != 0)
+    if (fflush(stdout) != 0 || ferror(stdout))
         return complain("cannot write to standard output: ", strerror(errno), NULL);
     return 0;
 }
 
-static const Command *find_command(const char *name)
+static int print_help(const ckptcheck_command_info *command)
 {
-    for (size_t i = 0; name && i < sizeof commands / sizeof commands[0]; i++)
-        if (strcmp(name, commands[i]->name) == 0)
-            return commands[i];
+    if (command)
+        help_command(command, stdout);
+    else
+        help_overview(stdout);
+    return flush_output();
+}
+
+static const ckptcheck_command_info *find_command(const char *name)
+{
+    const ckptcheck_command_info *command;
+    for (size_t i = 0; name && (command = ckptcheck_command(i)); i++)
+        if (is(name, command->name))
+            return command;
     return NULL;
 }
 
-static int run(const Command *command, char **arguments)
+static int refuse_command(const char *word)
 {
-    Invocation invocation = {.command = command, .options = ckptcheck_options_new(), .format = "text", .color = "auto"};
-    int status = invocation.options ? parse_arguments(&invocation, arguments) : complain("out of memory", NULL);
+    char names[200] = "";
+    const ckptcheck_command_info *command;
+    for (size_t i = 0; (command = ckptcheck_command(i)); i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? " " : "", command->name);
+    return complain("'", word, "' is not a command; the commands are ", phrase_of_words(names, "", " and ").text, NULL);
+}
+
+static int run(const ckptcheck_command_info *command, char **arguments, size_t count)
+{
+    Invocation invocation = {.command = command,
+                             .operands = (const char **)calloc(count + 1, sizeof(const char *)),
+                             .options = ckptcheck_options_new(),
+                             .format = "text",
+                             .color = "auto"};
+    bool has_memory = invocation.operands && invocation.options;
+    int status = has_memory ? parse_arguments(&invocation, arguments) : complain("out of memory", NULL);
     if (!status)
-        status = invocation.wants_help ? print(command->help) : command->run(&invocation);
+        status = invocation.wants_help ? print_help(command) : run_invocation(&invocation);
     ckptcheck_options_free(invocation.options);
+    free((void *)invocation.operands);
     return status;
 }
 
@@ -69,17 +60,17 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (argc < 2) {
-        fputs(help, stderr);
+        help_overview(stderr);
         return CKPTCHECK_ERROR;
     }
     const char *word = argv[1];
     if (find_command(word))
-        return run(find_command(word), argv + 2);
-    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
-        return print(find_command(argv[2]) ? find_command(argv[2])->help : help);
-    if (strcmp(word, "--version") == 0) {
-        printf("ckptcheck %s\n%s", ckptcheck_version(), ckptcheck_backend());
-        return print("\n");
+        return run(find_command(word), argv + 2, (size_t)argc - 2);
+    if (is(word, "--help") || is(word, "-h") || is(word, "help"))
+        return print_help(find_command(argv[2]));
+    if (is(word, "--version")) {
+        printf("ckptcheck %s\n%s\n", ckptcheck_version(), ckptcheck_backend());
+        return flush_output();
     }
-    return complain("'", word, "' is not a command; the commands are verify, inspect, create and explain", NULL);
+    return refuse_command(word);
 }

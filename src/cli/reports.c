@@ -1,7 +1,6 @@
-/* Running a command and writing its reports. */
+/* Writing a result's reports. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -39,17 +38,10 @@ static bool write_reports(const Invocation *invocation, const ckptcheck_result *
     return all_written;
 }
 
-int run_and_report(const Invocation *invocation, ckptcheck_result *(*command)(const char *, const ckptcheck_options *))
+int report_result(const Invocation *invocation, const ckptcheck_result *result)
 {
-    if (!invocation->quiet)
-        progress_start(invocation->options);
-    ckptcheck_result *result = command(invocation->operand ? invocation->operand : ".", invocation->options);
-    progress_end();
     int status = (int)ckptcheck_result_status(result);
     if (status == CKPTCHECK_ERROR)
-        complain(ckptcheck_result_error(result), NULL);
-    else if (!write_reports(invocation, result))
-        status = CKPTCHECK_ERROR;
-    ckptcheck_result_free(result);
-    return status;
+        return complain(ckptcheck_result_error(result), NULL);
+    return write_reports(invocation, result) ? status : CKPTCHECK_ERROR;
 }

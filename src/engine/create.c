@@ -138,7 +138,7 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
 static void create(ckptcheck_result *result, const char *folder, const Options *options)
 {
     if (options->mode != MODE_FULL || options->only.count || options->ignore_missing || options->root ||
-        options->baseline) {
+        options->baselines.count) {
         refuse(result, "create checks every file in full, and takes no option that selects or compares");
         return;
     }

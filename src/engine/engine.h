@@ -4,10 +4,18 @@
 
 #include "model/report.h"
 
+typedef struct {
+    const char *name, *value;
+} Setting;
+
 struct ckptcheck_options {
     Arena arena;
     Options values;
+    VEC(Setting) settings; /* those that were accepted, in order */
 };
+
+/* A copy that lives in the arena, because a result may outlive its options. `options` may be NULL. */
+Options options_copy(Arena *arena, const ckptcheck_options *options);
 
 struct ckptcheck_result {
     Arena arena;

@@ -1,137 +1,174 @@
-/* Options by name. */
+/* Setting options by name: the setters that the rows of model/options.def call. */
 #include <stdlib.h>
 
 #include "engine/engine.h"
 
-/* `field` is the member of Options that the setting fills. Returns NULL or a complaint. */
-typedef const char *(*Setter)(Arena *arena, Options *options, void *field, const char *name, const char *value);
+/* A setter returns NULL or a complaint. `setting->value` is in the arena, and NULL only for a flag. */
 
-typedef struct {
-    const char *name;
-    Setter set; /* NULL for a flag */
-    size_t offset;
-} Setting;
-
-static const char *set_text(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static const char *set_flag(Arena *arena, const Setting *setting, bool *flag)
 {
-    (void)arena, (void)options, (void)name;
-    *(const char **)field = value;
+    (void)arena, (void)setting;
+    *flag = true;
     return NULL;
 }
 
-static const char *add_text(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static const char *set_text(Arena *arena, const Setting *setting, const char **text)
 {
-    (void)options, (void)name;
-    PUSH(arena, (Strings *)field, value);
+    (void)arena;
+    *text = setting->value;
     return NULL;
 }
 
-static const char *add_names(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static const char *add_text(Arena *arena, const Setting *setting, Strings *texts)
 {
-    (void)options;
-    size_t before = ((Strings *)field)->count;
-    while (*(value += strspn(value, ", "))) {
-        size_t length = strcspn(value, ",");
+    PUSH(arena, texts, setting->value);
+    return NULL;
+}
+
+static const char *add_names(Arena *arena, const Setting *setting, Strings *names)
+{
+    size_t before = names->count;
+    const char *rest = setting->value;
+    while (*(rest += strspn(rest, ", "))) {
+        size_t length = strcspn(rest, ",");
         size_t kept = length;
-        while (value[kept - 1] == ' ')
+        while (rest[kept - 1] == ' ')
             kept--;
-        PUSH(arena, (Strings *)field, text_copy(arena, value, kept));
-        value += length;
+        PUSH(arena, names, text_copy(arena, rest, kept));
+        rest += length;
     }
-    return ((Strings *)field)->count > before ? NULL : text_format(arena, "--%s needs at least one name", name);
+    return names->count > before ? NULL : text_format(arena, "--%s needs at least one name", setting->name);
 }
 
-static const char *set_count(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static Count parse_count(const char *text)
 {
-    (void)options;
-    Count *count = field;
-    *count = doc_count(&(Doc){.kind = DOC_TEXT, .text = value});
-    return count->known ? NULL : text_format(arena, "--%s needs a whole number, not '%s'", name, value);
+    return doc_count(&(Doc){.kind = DOC_TEXT, .text = text});
 }
 
-static const char *set_jobs(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static const char *set_count(Arena *arena, const Setting *setting, Count *count)
 {
-    Count count = {0};
-    if (set_count(arena, options, &count, name, value) || !count.value)
-        return text_format(arena, "--%s needs a whole number above 0, not '%s'", name, value);
-    *(size_t *)field = (size_t)min_u64(count.value, SIZE_MAX);
+    Count given = parse_count(setting->value);
+    if (!given.known)
+        return text_format(arena, "--%s needs a whole number, not '%s'", setting->name, setting->value);
+    *count = given;
     return NULL;
 }
 
-static const char *set_policy(Arena *arena, Options *options, void *field, const char *name, const char *value)
+static const char *set_jobs(Arena *arena, const Setting *setting, size_t *jobs)
 {
-    (void)field;
-    bool allows = text_is(name, "allow");
-    const char *colon = strchr(value, ':');
-    const char *id = colon ? text_copy(arena, value, (size_t)(colon - value)) : value;
-    RuleId rule;
-    if (!rule_find(id, &rule))
-        return text_format(arena, "--%s: there is no rule '%s'; did you mean '%s'?", name, id, rule_info(rule)->id);
-    if (colon && (!allows || !colon[1]))
-        return allows ? "--allow needs a glob after the colon"
-                      : "--deny takes no glob; deny the rule, then --allow it for some paths";
-    if (allows && rule == RULE_NOTHING_VERIFIED)
-        return "nothing-verified cannot be allowed: a run that checked nothing is no pass";
-    if (allows)
-        PUSH(arena, &options->allowed, (Allowance){rule, colon ? colon + 1 : NULL});
-    else
-        options->denied[rule] = true;
+    Count given = parse_count(setting->value);
+    if (!given.known || !given.value)
+        return text_format(arena, "--%s needs a whole number above 0, not '%s'", setting->name, setting->value);
+    *jobs = (size_t)min_u64(given.value, SIZE_MAX);
     return NULL;
 }
 
-static const Setting settings[] = {
-    {"root", set_text, offsetof(Options, root)},
-    {"baseline", set_text, offsetof(Options, baseline)},
-    {"blob", set_text, offsetof(Options, blob)},
-    {"scale-key", set_text, offsetof(Options, scale_key)},
-    {"step-key", set_text, offsetof(Options, step_key)},
-    {"o", set_text, offsetof(Options, manifest_output)},
-    {"only", add_text, offsetof(Options, only)},
-    {"exclude", add_text, offsetof(Options, exclude)},
-    {"expect", add_names, offsetof(Options, expect)},
-    {"expect-step", set_count, offsetof(Options, expect_step)},
-    {"jobs", set_jobs, offsetof(Options, jobs)},
-    {"allow", set_policy, 0},
-    {"deny", set_policy, 0},
-    {"ignore-missing", NULL, offsetof(Options, ignore_missing)},
-    {"complete", NULL, offsetof(Options, complete)},
-    {"strict", NULL, offsetof(Options, strict)},
-    {"follow-symlinks", NULL, offsetof(Options, follow_symlinks)},
-    {"force", NULL, offsetof(Options, force)},
-    {"no-pairing", NULL, offsetof(Options, no_pairing)},
-};
-
-static const char *set_mode(Arena *arena, Options *options, Mode mode)
+static const char *set_mode(Arena *arena, const Setting *setting, Mode *mode)
 {
-    if (options->mode != MODE_FULL && options->mode != mode)
-        return text_format(arena, "--%s and --%s cannot be combined", mode_name(options->mode), mode_name(mode));
-    options->mode = mode;
+    Mode given = MODE_QUICK;
+    while (given < MODE_MANIFEST_ONLY && !text_is(mode_name(given), setting->name))
+        given++;
+    if (*mode != MODE_FULL && *mode != given)
+        return text_format(arena, "--%s and --%s cannot be combined", mode_name(*mode), setting->name);
+    *mode = given;
     return NULL;
 }
 
-static const char *set_option(Arena *arena, Options *options, const char *name, const char *value)
+/* Reads RULE or RULE:GLOB. */
+static const char *parse_rule(Arena *arena, const Setting *setting, Allowance *parsed)
 {
-    for (Mode mode = MODE_QUICK; mode <= MODE_MANIFEST_ONLY; mode++)
-        if (text_is(name, mode_name(mode)))
-            return value ? text_format(arena, "--%s takes no value", name) : set_mode(arena, options, mode);
-    for (const Setting *setting = settings; setting < settings + COUNT_OF(settings); setting++) {
-        if (!text_is(name, setting->name))
-            continue;
-        void *field = (char *)options + setting->offset;
-        if (setting->set ? !value || !*value : value != NULL)
-            return text_format(arena, "--%s %s value", name, setting->set ? "needs a" : "takes no");
-        if (setting->set)
-            return setting->set(arena, options, field, name, text_clone(arena, value));
-        *(bool *)field = true;
+    size_t length = span_until(setting->value, ':');
+    const char *id = text_copy(arena, setting->value, length);
+    parsed->glob = setting->value[length] ? setting->value + length + 1 : NULL;
+    if (rule_find(id, &parsed->rule))
         return NULL;
-    }
-    return text_format(arena, "there is no option '%s'", name);
+    return text_format(arena, "--%s: there is no rule '%s'; did you mean '%s'?", setting->name, id,
+                       rule_info(parsed->rule)->id);
+}
+
+static const char *add_allowance(Arena *arena, const Setting *setting, Allowances *allowed)
+{
+    Allowance allowance;
+    const char *complaint = parse_rule(arena, setting, &allowance);
+    if (complaint)
+        return complaint;
+    if (allowance.glob && !*allowance.glob)
+        return "--allow needs a glob after the colon";
+    if (allowance.rule == RULE_NOTHING_VERIFIED)
+        return "nothing-verified cannot be allowed: a run that checked nothing is no pass";
+    PUSH(arena, allowed, allowance);
+    return NULL;
+}
+
+static const char *add_denial(Arena *arena, const Setting *setting, bool (*denied)[RULE_COUNT])
+{
+    Allowance parsed;
+    const char *complaint = parse_rule(arena, setting, &parsed);
+    if (complaint)
+        return complaint;
+    if (parsed.glob)
+        return "--deny takes no glob; deny the rule, then --allow it for some paths";
+    (*denied)[parsed.rule] = true;
+    return NULL;
+}
+
+/* A chain of calls instead of a table of pointers, so that the compiler holds each setter to its field's type. */
+static const char *call_setter(Arena *arena, const Setting *setting, Options *options)
+{
+#define PROGRAM_OPTION(...)
+#define OPTION(row_name, value, commands, group, setter, field, ...) \
+    if (text_is(setting->name, row_name))                            \
+        return setter(arena, setting, &options->field);
+#include "model/options.def"
+    return NULL;
+}
+
+static const ckptcheck_option_info *find_option(const char *name)
+{
+    const ckptcheck_option_info *option;
+    for (size_t i = 0; (option = ckptcheck_option(NULL, i)); i++)
+        if (!option->is_for_program && text_is(option->name, name))
+            return option;
+    return NULL;
+}
+
+static const char *set_option(ckptcheck_options *options, const char *name, const char *value)
+{
+    Arena *arena = &options->arena;
+    const ckptcheck_option_info *option = find_option(name);
+    if (!option)
+        return text_format(arena, "there is no option '%s'", name);
+    if (option->value && (!value || !*value))
+        return text_format(arena, "--%s needs a value", name);
+    if (!option->value && value)
+        return text_format(arena, "--%s takes no value", name);
+    Setting setting = {option->name, value ? text_clone(arena, value) : NULL};
+    const char *complaint = call_setter(arena, &setting, &options->values);
+    if (!complaint)
+        PUSH(arena, &options->settings, setting);
+    return complaint;
 }
 
 const char *ckptcheck_options_set(ckptcheck_options *options, const char *name, const char *value)
 {
-    const char *complaint = options ? set_option(&options->arena, &options->values, name, value) : NULL;
+    const char *complaint = options ? set_option(options, name, value) : NULL;
     return !options || options->arena.failed ? "out of memory" : complaint;
+}
+
+Options options_copy(Arena *arena, const ckptcheck_options *options)
+{
+    Options copy = {0};
+    if (!options)
+        return copy;
+    /* Callbacks have no row, so each is copied by name. */
+    copy.progress = options->values.progress;
+    copy.progress_context = options->values.progress_context;
+    EACH (const Setting, given, &options->settings) {
+        Setting setting = {given->name, given->value ? text_clone(arena, given->value) : NULL};
+        call_setter(arena, &setting, &copy);
+    }
+    arena->failed |= options->arena.failed;
+    return copy;
 }
 
 void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progress_fn progress, void *context)

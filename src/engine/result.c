@@ -43,24 +43,12 @@ bool publish_findings(ckptcheck_result *result, const Findings *findings)
     return published != NULL;
 }
 
-/* A result may outlive its options, and reports show these paths. */
-static Options detach_options(Arena *arena, const ckptcheck_options *given)
-{
-    Options options = given ? given->values : (Options){0};
-    const char **const shown[] = {&options.root, &options.baseline, &options.blob, &options.manifest_output};
-    for (size_t i = 0; i < COUNT_OF(shown); i++)
-        if (*shown[i])
-            *shown[i] = text_clone(arena, *shown[i]);
-    arena->failed |= given && given->arena.failed;
-    return options;
-}
-
 ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options)
 {
     ckptcheck_result *result = calloc(1, sizeof *result);
     if (!result)
         return NULL;
-    Options values = detach_options(&result->arena, options);
+    Options values = options_copy(&result->arena, options);
     path = text_clone(&result->arena, path ? path : ".");
     if (!result->arena.failed)
         command(result, path, &values);

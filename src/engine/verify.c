@@ -49,7 +49,7 @@ static const Manifest *load_baseline(ckptcheck_result *result, const Options *op
     ManifestFile file;
     Plan plan = {0};
     const Options claims_alone = {.mode = MODE_MANIFEST_ONLY, .follow_symlinks = options->follow_symlinks, .jobs = 1};
-    const Manifest *baseline = load(result, &plan, &claims_alone, options->baseline, &file);
+    const Manifest *baseline = load(result, &plan, &claims_alone, *LAST(&options->baselines), &file);
     plan_close(&plan);
     const Defect *defect = baseline && baseline->defects.count ? baseline->defects.items : NULL;
     for (size_t i = 0; baseline && !defect && i < baseline->entries.count; i++)
@@ -91,8 +91,8 @@ static void run_stages(ckptcheck_result *result, Plan *plan, const char *path, c
     const Manifest *manifest = load(result, plan, options, path, &file);
     if (!manifest || !accept_selection(result, options, manifest))
         return;
-    const Manifest *baseline = options->baseline ? load_baseline(result, options) : NULL;
-    if (options->baseline && !baseline)
+    const Manifest *baseline = options->baselines.count ? load_baseline(result, options) : NULL;
+    if (options->baselines.count && !baseline)
         return;
 
     Fault fault = {0};

@@ -14,15 +14,17 @@ typedef struct {
     const char *glob; /* NULL for every path */
 } Allowance;
 
-/* All zeros is the default. */
+typedef VEC(Allowance) Allowances;
+
+/* All zeros is the default. The rows of options.def name these fields. */
 typedef struct {
     Mode mode;
-    const char *root, *baseline, *blob, *scale_key, *step_key, *manifest_output;
-    Strings only, expect, exclude;
+    const char *root, *blob, *scale_key, *step_key, *manifest_output;
+    Strings only, expect, exclude, baselines;
     Count expect_step;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_pairing;
     size_t jobs;
-    VEC(Allowance) allowed;
+    Allowances allowed;
     bool denied[RULE_COUNT];
     ckptcheck_progress_fn progress;
     void *progress_context;

@@ -73,10 +73,10 @@ class Manual(unittest.TestCase):
         self.assertIn("MOST_DIMENSIONS = 64", read("src/base/limit.h"))
         self.assertEqual(dict(re.findall(r"^\| ([a-z ]+) \| ([\d,]+) \|", read("docs/limits.md"), re.M)), table)
 
-    def test_options_are_those_of_the_help(self):
-        helps = "".join(ckptcheck(*words, "--help").stdout for words in ([], ["verify"], ["inspect"], ["create"]))
-        manual = read("docs/commands.md").partition("## The library")[0]
-        self.assertEqual(set(re.findall(r"--[a-z][a-z-]+", manual)), set(re.findall(r"--[a-z][a-z-]+", helps)))
+    def test_commands_and_options_are_those_of_the_option_table(self):
+        generated = PROGRAM.with_name("usage") / "commands.md"
+        self.maxDiff = None
+        self.assertEqual(read("docs/commands.md"), generated.read_text(), f"to update it: cp {generated} docs/")
 
     def test_each_example_manifest_is_its_dialect(self):
         dialects = []
