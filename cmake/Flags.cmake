@@ -12,7 +12,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 check_pie_supported()
 
-add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64 CKPTCHECK_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE _FILE_OFFSET_BITS=64 OPENSSL_NO_DEPRECATED
+                        CKPTCHECK_VERSION="${PROJECT_VERSION}")
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     -Wcast-qual -Wformat=2 -Wvla -Wundef -Wwrite-strings)

@@ -19,7 +19,7 @@ if(NOT CKPTCHECK_PYTHON)
 endif()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(suite unit cli robustness fuzz integration)
+foreach(suite unit kernels cli robustness fuzz integration)
     if("${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt" IN_LIST suites)
         add_subdirectory(${suite})
     endif()

@@ -4,8 +4,9 @@
 
 #include "model/dtype.h"
 
-typedef enum { SCAN_PORTABLE, SCAN_AVX2 } ScanKernel;
+typedef enum { SCAN_PORTABLE, SCAN_AVX2, SCAN_NEON } ScanKernel;
 
+/* This one and the portable one are all that the CPU can run. */
 ScanKernel scan_best_kernel(void);
 const char *scan_kernel_name(ScanKernel kernel);
 

@@ -3,7 +3,7 @@
  * schedules do not depend on the state, so those of eight blocks, four from each stream, are worked out side by side in
  * vector lanes, one group ahead of the rounds.
  */
-#include "digest/sha256_pair.h"
+#include "digest/sha256_kernel.h"
 
 #ifdef __x86_64__
 
@@ -119,14 +119,15 @@ SHA_NI static void compress_pair(uint32_t state_a[8], const uint8_t *data_a, uin
     store_state(state_b, b);
 }
 
-PairKernel sha256_avx512_kernel(void)
+const Sha256Kernel *sha256_avx512_kernel(void)
 {
-    return sha256_shani_kernel() && __builtin_cpu_supports("avx512vl") ? compress_pair : NULL;
+    static const Sha256Kernel kernel = {"SHA-NI with AVX-512 schedule", NULL, compress_pair};
+    return sha256_shani_kernel() && __builtin_cpu_supports("avx512vl") ? &kernel : NULL;
 }
 
 #else
 
-PairKernel sha256_avx512_kernel(void)
+const Sha256Kernel *sha256_avx512_kernel(void)
 {
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* What the x86 two-stream kernels share. */
+/* What the x86 kernels share. */
 #ifndef CKPTCHECK_DIGEST_SHA256_X86_H
 #define CKPTCHECK_DIGEST_SHA256_X86_H
 
@@ -7,8 +7,6 @@
 
 #define SHA_NI __attribute__((target("sha,sse4.1")))
 #define SHA_NI_INLINE static inline __attribute__((target("sha,sse4.1"), always_inline))
-
-extern const uint32_t sha256_round_constants[64];
 
 /* The eight state words, in the two registers and the order that the instructions want. */
 typedef struct {

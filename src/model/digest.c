@@ -5,6 +5,26 @@
 
 #define BLANKS " \t\n"
 
+static const struct {
+    const char *name;
+    size_t size;
+} algorithms[DIGEST_ALGORITHM_COUNT] = {
+    [DIGEST_SHA256] = {"SHA-256", DIGEST_BYTES},
+    [DIGEST_MD5] = {"MD5", 16},
+    [DIGEST_SHA1] = {"SHA-1", 20},
+    [DIGEST_SHA512] = {"SHA-512", 64},
+};
+
+size_t digest_size(DigestAlgorithm algorithm)
+{
+    return algorithms[algorithm].size;
+}
+
+const char *digest_algorithm_name(DigestAlgorithm algorithm)
+{
+    return algorithms[algorithm].name;
+}
+
 const char *digest_skip_prefix(const char *text)
 {
     text += strspn(text, BLANKS);
@@ -35,14 +55,15 @@ Digest digest_parse(const char *text)
 
 bool digest_equal(const Digest *a, const Digest *b)
 {
-    return a->known && b->known && memcmp(a->bytes, b->bytes, DIGEST_BYTES) == 0;
+    return a->known && b->known && a->algorithm == b->algorithm &&
+           memcmp(a->bytes, b->bytes, digest_size(a->algorithm)) == 0;
 }
 
 DigestText show_digest(const Digest *digest)
 {
     static const char digits[] = "0123456789abcdef";
     DigestText shown = {{0}};
-    for (size_t i = 0; i < DIGEST_BYTES; i++) {
+    for (size_t i = 0; i < digest_size(digest->algorithm); i++) {
         shown.text[2 * i] = digits[digest->bytes[i] >> 4];
         shown.text[2 * i + 1] = digits[digest->bytes[i] & 15];
     }

@@ -9,9 +9,10 @@ static void assert_kernels(const Dtype *dtype, Bytes data, uint64_t nan, uint64_
     Tally plain = {0};
     dtype_tally(dtype, data.big_endian, data.data, count, &plain);
     assert_tally(plain, nan, inf, nonzero);
-    for (ScanKernel kernel = SCAN_PORTABLE; kernel <= scan_best_kernel(); kernel++) {
+    const ScanKernel kernels[] = {SCAN_PORTABLE, scan_best_kernel()};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
         Tally tally = {0};
-        scan_units(kernel, dtype, data.big_endian, data.data, count, &tally);
+        scan_units(kernels[i], dtype, data.big_endian, data.data, count, &tally);
         assert_tally(tally, nan, inf, nonzero);
     }
 }

@@ -1,13 +1,11 @@
+#include "digest/crc32c.h"
+#include "digest/hasher.h"
 #include "digest/sha256.h"
-#include "digest/sha256_pair.h"
 #include "support/unit.h"
 
 #include <openssl/evp.h>
 
 enum { CHUNK = 128 << 10, NOISE_BYTES = 3 * CHUNK };
-
-/* Every kernel is tested, not only the fastest. One that this CPU lacks is NULL, which tests the fallback. */
-static PairKernel kernels[2];
 
 static void assert_digest(Digest digest, const char *expected)
 {
@@ -29,24 +27,6 @@ static void assert_as_evp(Sha256 *hash, const uint8_t *data, size_t length)
     assert_int_equal(EVP_Digest(data, length, expected, NULL, EVP_sha256(), NULL), 1);
     Digest digest = sha256_finish(hash);
     assert_memory_equal(digest.bytes, expected, DIGEST_BYTES);
-}
-
-/* Each stream takes its first `head` bytes alone, so that the pair starts inside a block. */
-static void assert_pair(const uint8_t *a, size_t a_head, size_t a_length, const uint8_t *b, size_t b_head,
-                        size_t b_length)
-{
-    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
-        Sha256 x;
-        Sha256 y;
-        sha256_start(&x);
-        sha256_start(&y);
-        sha256_feed(&x, a, a_head);
-        sha256_feed(&y, b, b_head);
-        sha256_feed_pair_with(kernels[i], (Sha256Feed){&x, a + a_head, a_length},
-                              (Sha256Feed){&y, b + b_head, b_length});
-        assert_as_evp(&x, a, a_head + a_length);
-        assert_as_evp(&y, b, b_head + b_length);
-    }
 }
 
 TEST(nist_vectors_alone_and_paired)
@@ -79,37 +59,22 @@ TEST(nist_vectors_alone_and_paired)
     }
 }
 
-/* A kernel that failed its own test would be dropped quietly, and every other test here would still pass. */
-TEST(the_kernel_is_used_where_the_cpu_has_it)
+/* tests/kernels holds the other kernels to this one. */
+TEST(the_portable_kernel_agrees_with_openssl_at_every_length_and_split)
 {
-    assert_int_equal(sha256_has_pair_kernel(), sha256_shani_kernel() != NULL);
-}
-
-TEST(every_pair_of_lengths_near_the_edges_of_blocks_and_groups)
-{
-    const uint8_t *a = noise(1);
-    const uint8_t *b = noise(2);
-    for (size_t i = 0; i <= 834; i += i % 64 == 2 ? 52 : 1)
-        for (size_t j = 0; j <= 834; j += j % 64 == 2 ? 52 : 1)
-            assert_pair(a + j % 16, 0, i, b + i % 16, 0, j);
-}
-
-TEST(every_pair_of_starts_within_a_block)
-{
-    const uint8_t *a = noise(3);
-    const uint8_t *b = noise(4);
-    for (size_t i = 0; i <= 64; i++)
-        for (size_t j = 0; j <= 64; j++)
-            assert_pair(a, i, 540 + j, b, j, 256 + i * 5);
-}
-
-TEST(lengths_near_a_chunk_edge)
-{
-    const uint8_t *a = noise(5);
-    const uint8_t *b = noise(6);
-    for (size_t i = 0; i <= 130; i++) {
-        assert_pair(a, 0, CHUNK - 65 + i, b, 0, CHUNK);
-        assert_pair(a + 1, i, CHUNK, b + 3, 0, CHUNK + 65 - i);
+    const uint8_t *data = noise(1);
+    for (size_t length = 0; length <= 260; length++) {
+        for (size_t head = 0; head <= length; head++) {
+            Sha256 a;
+            Sha256 b;
+            sha256_start(&a);
+            sha256_start(&b);
+            const Sha256Kernel *kernel = sha256_portable_kernel();
+            sha256_feed_pair_with(kernel, (Sha256Feed){&a, data, head}, (Sha256Feed){&b, data, 0});
+            sha256_feed_pair_with(kernel, (Sha256Feed){&a, data + head, length - head}, (Sha256Feed){&b, data, head});
+            assert_as_evp(&a, data, length);
+            assert_as_evp(&b, data, head);
+        }
     }
 }
 
@@ -136,23 +101,63 @@ TEST(streams_fed_in_random_unequal_parts)
     }
 }
 
-/* The count is set rather than reached, which would take 512 MiB. */
-TEST(the_bit_count_carries_past_32_bits)
+TEST(a_saved_state_takes_a_stream_up_in_its_middle)
 {
     const uint8_t *data = noise(10);
-    for (uint32_t blocks_short = 1; blocks_short <= 4; blocks_short++) {
-        Sha256 alone;
-        sha256_start(&alone);
-        alone.context.Nl = 0U - 512 * blocks_short;
-        alone.context.Nh = blocks_short - 1;
-        Sha256 a = alone;
-        Sha256 b = alone;
-        sha256_feed(&alone, data, 260);
-        sha256_feed_pair((Sha256Feed){&a, data, 260}, (Sha256Feed){&b, data, 260});
-        assert_int_equal(a.context.Nh, blocks_short);
-        Digest expected = sha256_finish(&alone);
-        assert_digest(sha256_finish(&a), show_digest(&expected).text);
-        assert_digest(sha256_finish(&b), show_digest(&expected).text);
+    for (size_t cut = 0; cut <= 1024; cut += SHA256_BLOCK_BYTES) {
+        Sha256 hash;
+        uint8_t saved[DIGEST_BYTES];
+        sha256_start(&hash);
+        sha256_feed(&hash, data, cut);
+        sha256_save(&hash, saved);
+        sha256_resume(&hash, saved, cut);
+        sha256_feed(&hash, data + cut, 1030 - cut);
+        assert_as_evp(&hash, data, 1030);
+    }
+}
+
+/* The state is that of 512 MiB of zeros, and the digest that of one more. */
+TEST(the_bit_count_carries_past_32_bits)
+{
+    Sha256 hash;
+    sha256_resume(&hash, digest_parse("c19453160ed03e104e1064e92f8b0652e52774ad065ea229c9c3c2460e0cc072").bytes,
+                  512 << 20);
+    sha256_feed(&hash, (const uint8_t *)"", 1);
+    assert_digest(sha256_finish(&hash), "7c40fe5ce847740d0f0d0cdde3949d6585804cdec3ae61a15b923165699c8137");
+}
+
+TEST(each_algorithm_through_openssl)
+{
+    static const char *const of_abc[DIGEST_ALGORITHM_COUNT] = {
+        [DIGEST_SHA256] = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+        [DIGEST_MD5] = "900150983cd24fb0d6963f7d28e17f72",
+        [DIGEST_SHA1] = "a9993e364706816aba3e25717850c26c9cd0d89d",
+        [DIGEST_SHA512] = "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
+                          "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f",
+    };
+    for (DigestAlgorithm algorithm = 0; algorithm < DIGEST_ALGORITHM_COUNT; algorithm++) {
+        Hasher hasher;
+        assert_true(hasher_start(&hasher, algorithm));
+        hasher_feed(&hasher, LITERAL("a"));
+        hasher_feed(&hasher, LITERAL("bc"));
+        Digest digest = hasher_finish(&hasher);
+        assert_digest(digest, of_abc[algorithm]);
+        Digest retagged = digest;
+        retagged.algorithm = (uint8_t)((algorithm + 1) % DIGEST_ALGORITHM_COUNT);
+        assert_true(digest_equal(&digest, &digest));
+        assert_false(digest_equal(&digest, &retagged));
+    }
+}
+
+TEST(crc32c_in_parts_and_combined)
+{
+    assert_int_equal(crc32c(0, LITERAL("123456789")), 0xe3069283);
+    const uint8_t *data = noise(11);
+    uint32_t whole = crc32c_portable(0, data, 70000);
+    for (size_t cut = 0; cut <= 70000; cut += cut < 20 ? 1 : 3499) {
+        uint32_t first = crc32c(0, data, cut);
+        assert_int_equal(crc32c(first, data + cut, 70000 - cut), whole);
+        assert_int_equal(crc32c_combine(first, crc32c_portable(0, data + cut, 70000 - cut), 70000 - cut), whole);
     }
 }
 
@@ -169,16 +174,14 @@ TEST(digests_are_read_in_their_usual_spellings)
 
 int main(void)
 {
-    kernels[0] = sha256_shani_kernel();
-    kernels[1] = sha256_avx512_kernel();
     const struct CMUnitTest tests[] = {
         CASE(nist_vectors_alone_and_paired),
-        CASE(the_kernel_is_used_where_the_cpu_has_it),
-        CASE(every_pair_of_lengths_near_the_edges_of_blocks_and_groups),
-        CASE(every_pair_of_starts_within_a_block),
-        CASE(lengths_near_a_chunk_edge),
+        CASE(the_portable_kernel_agrees_with_openssl_at_every_length_and_split),
         CASE(streams_fed_in_random_unequal_parts),
+        CASE(a_saved_state_takes_a_stream_up_in_its_middle),
         CASE(the_bit_count_carries_past_32_bits),
+        CASE(each_algorithm_through_openssl),
+        CASE(crc32c_in_parts_and_combined),
         CASE(digests_are_read_in_their_usual_spellings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
