@@ -112,8 +112,14 @@ class Run:
         self.test.assertCountEqual(found, rules, self)
         return self
 
-    def is_clean(self):
-        return self.exits(0).finds()
+    def is_clean(self, skipping=None):
+        """A pass with no warning and no skipped check, but those whose "entry: check: why" `skipping` matches."""
+        self.exits(0).finds()
+        skipped = [f"{name}: {check['check']}: {check['detail']}"
+                   for name, entry in self.entries.items() for check in entry["checks"] if check["status"] == "skipped"]
+        unnamed = [line for line in skipped if not (skipping and re.search(skipping, line))]
+        self.test.assertFalse(unnamed[:8], "these checks were skipped, and the test does not name them")
+        return self
 
     def notes(self, rule, **fields):
         self.finding(rule, severity="note", **fields)

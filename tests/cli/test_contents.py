@@ -114,7 +114,7 @@ class Samples(Case):
         list_alone(copy(SAMPLES / "onnx/external.onnx", self.root / "model.onnx"))
         self.verify().fails("file-missing", path="external.data")
         data = copy(SAMPLES / "onnx/external.data", self.root / "external.data")
-        self.verify("--complete").is_clean().notes("digest-undeclared")
+        self.verify("--complete").is_clean(skipping="no digest").notes("digest-undeclared")
         change(data, lambda old: b"\0\0\xc0\x7f" + old[4:])
         self.verify().fails("tensor-nan")
         change(data, lambda old: old[:-1])
@@ -235,7 +235,8 @@ class Resealed(Case):
                 self.base(checkpoint("base", hook=Global(module, name))).fails("pickle-dangerous-import").says(name)
 
     def test_quick(self):
-        run = self.base(with_weight(poked(floats(8, 8), 0, math.nan)), "--quick", "--strict").is_clean()
+        run = self.base(with_weight(poked(floats(8, 8), 0, math.nan)), "--quick", "--strict")
+        run.is_clean(skipping="--quick")
         self.assertEqual((run.report["mode"], run.files["base/model.pt"]["sha256"]), ("quick", None))
         self.assertEqual([run.check("base", name)["status"] for name in ("digest", "weights")], ["skipped"] * 2)
         self.assertIn("quick", self.text("--quick").out.splitlines()[-1])

@@ -13,8 +13,9 @@ from releases import (HTML, SAMPLES, WIDTHS, change, checkpoint, copy, copy_fixt
 class Creating(Case):
     def models(self, *options):
         """Create a manifest that verifies strictly, and return its entries."""
-        self.assertEqual(self.create(*options).is_clean().report["written"], "release/manifest.json")
-        self.verify("--strict").is_clean()
+        created = self.create(*options).is_clean(skipping="final: config")
+        self.assertEqual(created.report["written"], "release/manifest.json")
+        self.verify("--strict").is_clean(skipping="final: config")
         return load_json(self.manifest)["models"]
 
     def seals_nothing(self, rule, *options):
@@ -46,7 +47,7 @@ class Scales(Creating):
         for entry in self.models().values():
             self.assertEqual(self.further(entry), {"tokenizer.json": "companion"})
         shutil.rmtree(self.root / "huge")
-        self.verify("--ignore-missing").is_clean()
+        self.verify("--ignore-missing").is_clean(skipping="--ignore-missing")
         self.verify().fails("file-missing").only_in("huge")
 
     def test_a_name_that_no_manifest_can_hold_is_refused(self):
@@ -247,7 +248,7 @@ class Layouts(Creating):
         self.assertEqual([models["checkpoint-5"][key] for key in ("step", "epoch", "state_tensor_elements")],
                          [5, 0.625, 348])
         self.assertNotIn("step", models["final"])
-        self.assertEqual(len(self.verify("--complete").is_clean().files), 20)
+        self.assertEqual(len(self.verify("--complete").is_clean(skipping="final: config").files), 20)
         shutil.copyfile(self.root / "checkpoint-10/optimizer.pt", self.root / "checkpoint-5/optimizer.pt")
         self.verify().fails("digest-mismatch", path="checkpoint-5/optimizer.pt").only_in("checkpoint-5")
 
@@ -338,7 +339,7 @@ class Layouts(Creating):
         write(self.root / "config.yaml", "vocab: 10\n")
         self.assertEqual([self.further(entry) for entry in self.models().values()], [{"config.yaml": "other"}] * 2)
         (self.root / "base.pt").unlink()
-        self.verify("--ignore-missing").is_clean()
+        self.verify("--ignore-missing").is_clean(skipping="--ignore-missing")
 
     def test_which_names_are_shards(self):
         save_model(self.root / "model-epoch-3-of-10.pt")

@@ -16,7 +16,7 @@ class MlAgents(Case):
         self.walker = self.root / "Walker"
 
     def test_good_run(self):
-        run = self.verify("--strict").is_clean().notes("digest-undeclared")
+        run = self.verify("--strict").is_clean(skipping="no digest").notes("digest-undeclared")
         run.notes("file-unlisted", path="Walker/checkpoint.pt")
         self.assertEqual(run.report["manifest"]["dialect"], "ml-agents")
         self.assertEqual([(entry["step"], entry["reward"]) for entry in run.entries.values()],
@@ -46,16 +46,16 @@ class MlAgents(Case):
             self.assertIn(text, out.replace(",", ""))
 
     def test_from_the_file_and_from_inside(self):
-        self.verify(path=self.status).is_clean()
-        self.verify(path="training_status.json", cwd=self.status.parent).is_clean()
-        self.verify(path=".", cwd=self.root).is_clean()
+        self.verify(path=self.status).is_clean(skipping="no digest")
+        self.verify(path="training_status.json", cwd=self.status.parent).is_clean(skipping="no digest")
+        self.verify(path=".", cwd=self.root).is_clean(skipping="no digest")
 
     def test_paths_as_trainers_write_them(self):
         for prefix, separator in (("results/first_try/", "\\"), ("./results/release/", "/"), ("/data/out/a/b/", "/"),
                                   ("C:/Users/me/Unity Project/results/x/", "\\"), ("../results/x/", "/")):
             with self.subTest(prefix):
                 mlagents_run(self.root, prefix=prefix, separator=separator)
-                self.assertIn("Walker/Walker-500.pt", self.verify().is_clean().files)
+                self.assertIn("Walker/Walker-500.pt", self.verify().is_clean(skipping="no digest").files)
 
     def test_older_formats(self):
         for version in ("0.1.0", "0.2.0"):
@@ -73,14 +73,15 @@ class MlAgents(Case):
     def test_steps_past_32_bits(self):
         self.clear()
         mlagents_run(self.root, steps=(2**31 + 5, 2**32 + 5))
-        self.assertEqual(self.verify().is_clean().entries["Walker-final"]["step"], 2**32 + 5)
+        self.assertEqual(self.verify().is_clean(skipping="no digest").entries["Walker-final"]["step"], 2**32 + 5)
 
     def test_odd_rewards_and_curriculum_parameters(self):
         with editing(self.status) as status:
             for record, reward in zip(status["Walker"]["checkpoints"], (None, math.nan, -math.inf)):
                 record["reward"] = reward
             status["wall_height"] = {"lesson_num": 2}
-        self.assertEqual([e["reward"] for e in self.verify().is_clean().entries.values()], [None, None, None, 3.75])
+        run = self.verify().is_clean(skipping="no digest")
+        self.assertEqual([e["reward"] for e in run.entries.values()], [None, None, None, 3.75])
 
     def test_steps_go_backwards(self):
         with editing(self.status) as status:
@@ -120,17 +121,17 @@ class MlAgents(Case):
         copy(self.walker / "Walker-1500.onnx", self.walker / "Walker-500.onnx")
         self.verify().warns("duplicate-checkpoint")
         copy(self.walker / "Walker-1500.onnx", self.walker / "Walker-1000.onnx")
-        self.verify("--strict").is_clean().notes("duplicate-checkpoint")
+        self.verify("--strict").is_clean(skipping="no digest").notes("duplicate-checkpoint")
 
     def test_configuration(self):
         configuration = self.root / "configuration.yaml"
         write(configuration, "behaviors: !!python/object/apply:mlagents.trainers.settings.DefaultTrainerDict\n"
                              "  dictitems:\n    Walker:\n      trainer_type: ppo\n")
-        self.verify().is_clean()
+        self.verify().is_clean(skipping="no digest")
         write(configuration, "behaviors:\n  Crawler: {}\n")
         self.verify().fails("config-invalid").says("Walker")
         configuration.unlink()
-        self.verify().is_clean()
+        self.verify().is_clean(skipping="no digest")
 
     def test_two_behaviours_share_one_broken_configuration(self):
         for path in [*self.root.glob("Walker/Walker-*"), self.root / "Walker.onnx"]:
@@ -150,7 +151,7 @@ class TensorTable(Case):
 
     def test_good_table(self):
         write(self.root / "other.bin", "other")
-        run = self.verify("--strict").is_clean().notes("digest-undeclared")
+        run = self.verify("--strict").is_clean(skipping="no digest").notes("digest-undeclared")
         self.assertEqual(run.files["agent_weights.bin"]["expected_bytes"], 200)
         self.assertEqual(run.entries["agent_weights"]["elements"], 50)
 
@@ -161,16 +162,16 @@ class TensorTable(Case):
 
     def test_only_blob_then_several(self):
         self.blob.rename(self.root / "a.bin")
-        self.assertEqual(list(self.verify().is_clean().files), ["a.bin"])
+        self.assertEqual(list(self.verify().is_clean(skipping="no digest").files), ["a.bin"])
         write(self.root / "b.bin", "other")
         self.verify().fails("file-missing", cause="ambiguous").says(r"a\.bin.*b\.bin.*--blob")
-        self.verify("--blob", "release/a.bin").is_clean()
+        self.verify("--blob", "release/a.bin").is_clean(skipping="no digest")
         self.verify("--blob", "release/b.bin").fails("size-mismatch")
 
     def test_blob_elsewhere(self):
         self.blob.rename(self.top / "weights.raw")
         self.verify().fails("file-missing").says("--blob")
-        self.verify("--blob", "weights.raw").is_clean()
+        self.verify("--blob", "weights.raw").is_clean(skipping="no digest")
         self.verify("--blob", "absent.raw").fails("file-missing").says("absent.raw")
 
     def test_blob_for_another_dialect(self):
@@ -198,7 +199,7 @@ class TensorTable(Case):
 
     def test_total_bytes(self):
         save_json(self.table, load_json(self.table) | {"total_bytes": 200})
-        self.verify().is_clean()
+        self.verify().is_clean(skipping="no digest")
         save_json(self.table, load_json(self.table) | {"total_bytes": 204})
         self.verify().fails("tensor-table-invalid").says("total_bytes")
 
@@ -218,7 +219,7 @@ class ShardIndex(Case):
         self.shards = sorted(self.root.glob("*-of-*"))
 
     def test_good_index(self):
-        run = self.verify("--strict", "--complete").is_clean().notes("digest-undeclared")
+        run = self.verify("--strict", "--complete").is_clean(skipping="no digest").notes("digest-undeclared")
         self.assertEqual([entry["elements"] for entry in run.entries.values()], [32])
         self.assertEqual(len(run.files), 3)
 
@@ -351,4 +352,5 @@ class Discovery(Case):
 
     def test_real_shard_index(self):
         shutil.copytree(SAMPLES / "safetensors/sharded", self.root, dirs_exist_ok=True)
-        self.assertEqual(self.verify("--complete").is_clean().report["manifest"]["dialect"], "shard-index")
+        run = self.verify("--complete").is_clean(skipping="no digest")
+        self.assertEqual(run.report["manifest"]["dialect"], "shard-index")

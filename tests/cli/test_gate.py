@@ -32,7 +32,7 @@ class Baseline(Gate):
         replace(self.root, "base/model.pt", checkpoint("base", note="saved again"))
         for options in ((), ("--quick",), ("--manifest-only",)):
             self.compare(*options).fails("baseline-changed", path="base/model.pt").only_in("base")
-        self.compare("--only", "small").is_clean()
+        self.compare("--only", "small").is_clean(skipping="--only")
         self.make_pointers()
         self.compare("--lfs-pointers").fails("baseline-changed")
         shutil.rmtree(self.root / "base")
@@ -122,7 +122,7 @@ class Baseline(Gate):
 class Pointers(Gate):
     def test_pointers_stand_for_the_weights(self):
         self.make_pointers()
-        run = self.verify("--lfs-pointers", "--strict").is_clean()
+        run = self.verify("--lfs-pointers", "--strict").is_clean(skipping="LFS pointer")
         self.assertEqual(run.report["mode"], "lfs-pointers")
         self.assertEqual([run.check("base", name)["status"] for name in ("digest", "config", "contents", "weights")],
                          ["pass", "pass", "skipped", "skipped"])
@@ -152,7 +152,7 @@ class Pointers(Gate):
         sharded_model(self.root / "base")
         self.create().is_clean()
         self.make_pointers("base/*.safetensors")
-        self.verify("--lfs-pointers", "--strict", "--complete").is_clean()
+        self.verify("--lfs-pointers", "--strict", "--complete").is_clean(skipping="LFS pointer")
 
 
 class Complete(Gate):

@@ -79,7 +79,8 @@ class Pairing(Case):
     def test_placeholders(self):
         for placeholder in (None, "", "0" * 64, "TODO", "<fill in after export>"):
             with self.subTest(placeholder):
-                run = self.load([{"path": "net.pt", "sha256": placeholder}]).is_clean().notes("digest-undeclared")
+                run = self.load([{"path": "net.pt", "sha256": placeholder}])
+                run.is_clean(skipping="no digest").notes("digest-undeclared")
                 self.assertEqual(run.report["summary"]["digests_declared"], 0)
 
     def test_placeholder_for_a_plain_file_verifies_nothing(self):

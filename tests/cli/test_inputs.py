@@ -38,7 +38,7 @@ class EveryDialect(Case):
             for name, how in ENCODINGS.items():
                 with self.subTest(dialect=dialect, saved=name):
                     write(path, how(text))
-                    self.verify().is_clean()
+                    self.verify().is_clean(skipping="no digest")
 
     def test_wrappings(self):
         for dialect, path, text in self.manifests():
@@ -52,7 +52,7 @@ class EveryDialect(Case):
             for form in (r': "\1"', r": \1.0"):
                 with self.subTest(dialect=dialect, form=form):
                     write(path, re.sub(r": (\d+)(?=,?\n)", form, text))
-                    self.verify().is_clean()
+                    self.verify().is_clean(skipping="no digest")
 
     def test_slips_are_named_with_their_line(self):
         for dialect, path, text in self.manifests():
@@ -117,7 +117,7 @@ class Saved(Release):
 
     def reads_step(self, config_at):
         replace(self.root, "base/config.yaml", config_at("10000"))
-        self.verify("--only", "base").is_clean()
+        self.verify("--only", "base").is_clean(skipping="--only")
         replace(self.root, "base/config.yaml", config_at("9000"))
         self.verify("--only", "base").fails("config-step-mismatch")
 

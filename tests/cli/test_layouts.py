@@ -67,7 +67,7 @@ class Weights(Case):
 
     def test_quick_does_not_vouch_for_crcs(self):
         self.holding(SOUND, 16)
-        check = self.verify("--quick").is_clean().check("small", "contents")
+        check = self.verify("--quick").is_clean(skipping="--quick").check("small", "contents")
         self.assertEqual((check["status"], check["detail"]), ("skipped", "CRC-32s left out by --quick"))
 
 

@@ -30,7 +30,7 @@ class Limits(Case):
         scales_release(self.root)
         replace(self.root, "base/config.yaml", "a: " + "[" * 100_000)
         self.capped().fails("limit-exceeded").only_in("base").says("nesting depth limit")
-        self.capped("--allow", "limit-exceeded").is_clean()
+        self.capped("--allow", "limit-exceeded").is_clean(skipping="base: config")
 
     def test_aliases_that_multiply(self):
         scales_release(self.root)

@@ -181,7 +181,7 @@ class Fields(Scales):
 
     def test_config_without_a_digest(self):
         self.undeclare("config_sha256")
-        summary = self.verify("--strict").is_clean().notes("digest-undeclared").report["summary"]
+        summary = self.verify("--strict").is_clean(skipping="no digest").notes("digest-undeclared").report["summary"]
         self.assertEqual([summary[key] for key in ("files", "digests_declared", "digests_matched")], [8, 7, 7])
         self.verify("--deny", "digest-undeclared").fails("digest-undeclared")
 
@@ -231,14 +231,16 @@ class Configs(Scales):
     def test_spellings_of_a_step(self):
         for step in ("10000", "10_000", '"10000"', "1e4", "10000.0", "1.0e+4"):
             with self.subTest(step):
-                self.assertEqual(self.config(f"step: {step}\n").is_clean().check("base", "config")["status"], "pass")
+                run = self.config(f"step: {step}\n").is_clean(skipping="--only")
+                self.assertEqual(run.check("base", "config")["status"], "pass")
 
     def test_what_states_nothing(self):
         for text in ("scale: 0.5", "scale: 1e-4", "size: medium", "variant: fp16", "scale: null", "scale: true",
                      "scale: ${size}", "max_steps: 5", "warmup_steps: 5", "scheduler: {step: 30}", "step: ~",
                      "step: false", "step: ${resume.step}", "train: {epoch: 300}", "epochs: 300"):
             with self.subTest(text):
-                run = self.config(text + "\n", "--strict").is_clean().notes("config-unconfirmed")
+                run = self.config(text + "\n", "--strict")
+                run.is_clean(skipping="--only|config: not stated").notes("config-unconfirmed")
                 self.assertEqual(run.check("base", "config"),
                                  {"check": "config", "status": "skipped", "detail": "not stated"})
 
@@ -247,14 +249,14 @@ class Configs(Scales):
 
     def test_given_keys(self):
         text = "run:\n  done: 9000\n  last: 10000\n  kind: large\n  name: base\n"
-        self.config(text, "--step-key", "run.last", "--scale-key", "run.name").is_clean()
+        self.config(text, "--step-key", "run.last", "--scale-key", "run.name").is_clean(skipping="--only")
         self.config(text, "--step-key", "run.done").fails("config-step-mismatch")
         self.config(text, "--scale-key", "run.kind").fails("config-scale-mismatch")
         self.config(text, "--step-key", "run.dome").fails("expectation-unmet").says(r"run\.dome")
         self.config(text, "--scale-key", "run.kin").fails("expectation-unmet").says(r"run\.kin")
 
     def test_given_key_replaces_the_usual_places(self):
-        self.config("step: 5\nrun:\n  last: 10000\n", "--step-key", "run.last").is_clean()
+        self.config("step: 5\nrun:\n  last: 10000\n", "--step-key", "run.last").is_clean(skipping="--only")
 
     def test_config_that_does_not_parse(self):
         for text in ("model:\n  width: [8\n", "model:\n\twidth: 8\n", '{"step": 10000', "just some words\n"):
@@ -264,21 +266,22 @@ class Configs(Scales):
         self.assertEqual(location, {"file": "release/base/config.yaml", "line": 3})
 
     def test_config_against_the_embedded_one(self):
-        self.config(minimal_config("base") + "extra: 1\n", "--strict").is_clean()
+        self.config(minimal_config("base") + "extra: 1\n", "--strict").is_clean(skipping="--only")
         text = minimal_config("large").replace("size: 10", "size: 12")
         self.config(text).fails("checkpoint-config-mismatch").says(r"model\.width.*vocab\.size")
 
     def test_values_that_are_equal_or_not_compared(self):
         embedded = {"betas": (0.9, 0.95), "lr": 1e-4, "width": 8, "name": "x", "resume": None}
         replace(self.root, "base/model.pt", checkpoint("base", config=embedded))
-        self.config("betas: [0.9, 0.95]\nlr: 1e-4\nwidth: 8.0\nname: ${run}\nresume: last.pt\n").is_clean()
+        run = self.config("betas: [0.9, 0.95]\nlr: 1e-4\nwidth: 8.0\nname: ${run}\nresume: last.pt\n")
+        run.is_clean(skipping="--only")
         self.config("betas: [0.9, 0.99]\n").fails("checkpoint-config-mismatch").says("betas")
 
 
 class Selection(Scales):
     def test_only(self):
         (self.root / "huge/model.pt").unlink()
-        run = self.verify("--only", "small", "--only", "base").is_clean()
+        run = self.verify("--only", "small", "--only", "base").is_clean(skipping="--only")
         self.assertEqual([name for name, entry in run.entries.items() if entry["verdict"] == "pass"], ["small", "base"])
         self.assertEqual(run.report["summary"]["digests_matched"], 4)
         self.verify("--only", "tiny").refuses("tiny.*small.*base.*large.*huge")
@@ -286,7 +289,8 @@ class Selection(Scales):
     def test_scale_not_downloaded(self):
         shutil.rmtree(self.root / "huge")
         self.verify().fails("file-missing", entry="huge").says("--ignore-missing.*--only")
-        self.assertEqual(self.verify("--ignore-missing").is_clean().entries["huge"]["verdict"], "skipped")
+        run = self.verify("--ignore-missing").is_clean(skipping="huge: ")
+        self.assertEqual(run.entries["huge"]["verdict"], "skipped")
         self.verify("--ignore-missing", "--expect", "huge").fails("file-missing", entry="huge")
         (self.root / "base/model.pt").unlink()
         self.verify("--ignore-missing").fails("file-missing", entry="base")
@@ -295,7 +299,7 @@ class Selection(Scales):
         for scale in WIDTHS:
             shutil.rmtree(self.root / scale)
         self.verify("--ignore-missing").fails("nothing-verified")
-        run = self.verify("--manifest-only").is_clean()
+        run = self.verify("--manifest-only").is_clean(skipping="--manifest-only")
         self.assertEqual(run.report["mode"], "manifest-only")
         self.assertEqual({(file["bytes"], file["sha256"]) for file in run.files.values()}, {(None, None)})
 
@@ -359,7 +363,7 @@ class Steps(Case):
         steps_release(self.root)
         shutil.rmtree(self.root / "step_200")
         self.verify().fails("file-missing", entry="step_200")
-        self.verify("--ignore-missing").is_clean()
+        self.verify("--ignore-missing").is_clean(skipping="--ignore-missing")
 
     def test_files_are_found_by_size_and_digest(self):
         steps_release(self.root)
