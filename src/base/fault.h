@@ -13,6 +13,7 @@ typedef enum {
     FAULT_TRAILING,
     FAULT_CRC,
     FAULT_LIMIT,
+    FAULT_UNSUPPORTED, /* a version or a feature that is not known here; the file may well be sound */
     FAULT_IO,
     FAULT_CHANGED,
 } FaultKind;

@@ -42,7 +42,9 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
         flag(checker, site_of(CHECK_CONTENTS, binding), RULE_NOT_A_CHECKPOINT, "%s is %s%s", binding->path,
              kinds[content], was_hashed_so ? ", and was already when the manifest was made" : "");
     finding->cause = causes[content];
-    if (content == CONTENT_POINTER)
+    if (content == CONTENT_POINTER && !binding->file->pointee)
+        finding->hint = "git-lfs refuses this pointer: restore it from the history, then run: git lfs pull";
+    else if (content == CONTENT_POINTER)
         finding->hint = was_hashed_so ? "run: git lfs pull, then write the manifest again" : "run: git lfs pull";
     return true;
 }
@@ -67,6 +69,12 @@ static void flag_damage(Checker *checker, const Binding *binding)
     Site site = site_of(CHECK_CONTENTS, binding);
     if (file->damage->kind == FAULT_LIMIT) {
         flag(checker, site, RULE_LIMIT_EXCEEDED, "%s was not inspected: %s", binding->path, file->damage->text);
+        return;
+    }
+    if (file->damage->kind == FAULT_UNSUPPORTED) {
+        check_skipped(checker, CHECK_CONTENTS, file->damage->text);
+        flag(checker, site, RULE_FORMAT_UNRECOGNISED, "the contents of %s were not checked: %s", binding->path,
+             file->damage->text);
         return;
     }
     Finding *finding = flag(checker, site, RULE_CHECKPOINT_CORRUPT, "%s is a damaged %s file: %s", binding->path,

@@ -50,6 +50,10 @@ bool probe_starts_with(const Probe *probe, const char *magic, size_t length);
 /* Adds a weight, with copies of its name and shape, and works out its size. Returns NULL on a fault. */
 Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank);
 
+/* The same for a tensor that is scanned, but is not one of the model's own weights. */
+Tensor *probe_add_other(Probe *probe, TensorKind kind, const char *name, const Dtype *dtype, const uint64_t *shape,
+                        size_t rank);
+
 /* Asks the pass over the file to scan a view, if its type can be scanned. */
 bool probe_add_view(Probe *probe, Views *views, View view);
 

@@ -18,6 +18,7 @@ static Bid bid(const Probe *probe, const Zip *zip)
 static bool probe_npz(Probe *probe, Zip *zip)
 {
     probe_claim(probe);
+    zip->rules = ZIP_FOR_PYTHON;
     if (!archive_open(probe, zip))
         return false;
     NumpyArrays arrays = {0};

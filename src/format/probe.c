@@ -7,22 +7,41 @@ bool probe_starts_with(const Probe *probe, const char *magic, size_t length)
     return probe->head_length >= length && memcmp(probe->head, magic, length) == 0;
 }
 
+static Tensor *refuse_shape(Probe *probe, const char *name)
+{
+    fail(&probe->fault, FAULT_MALFORMED, "the tensor %.200s has an impossible shape", name);
+    return NULL;
+}
+
+static Tensor *add_to(Probe *probe, Tensors *tensors, Tensor tensor)
+{
+    if (!within_limit(&probe->fault, LIMIT_TENSORS, tensors->count + 1))
+        return NULL;
+    if (!shape_elements(tensor.shape, tensor.rank, &tensor.elements) ||
+        (tensor.dtype->unit_bytes && !dtype_bytes(tensor.dtype, tensor.elements, &tensor.bytes)))
+        return refuse_shape(probe, tensor.name);
+    tensor.name = text_clone(probe->arena, tensor.name);
+    tensor.shape = arena_copy(probe->arena, tensor.shape, tensor.rank, sizeof *tensor.shape);
+    tensor.scanned = !tensor.elements;
+    Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
+    return stored && PUSH(probe->arena, tensors, stored) ? stored : NULL;
+}
+
 Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank)
 {
     Inventory *inventory = probe->inventory;
-    Tensor tensor = {.name = text_clone(probe->arena, name), .dtype = dtype, .rank = rank};
-    if (!within_limit(&probe->fault, LIMIT_TENSORS, inventory->tensors.count + 1))
-        return NULL;
-    if (!shape_elements(shape, rank, &tensor.elements) ||
-        (dtype->unit_bytes && !dtype_bytes(dtype, tensor.elements, &tensor.bytes)) ||
-        !checked_add(inventory->elements, tensor.elements, &inventory->elements)) {
-        fail(&probe->fault, FAULT_MALFORMED, "the tensor %.200s has an impossible shape", name);
-        return NULL;
-    }
-    tensor.shape = arena_copy(probe->arena, shape, rank, sizeof *shape);
-    tensor.scanned = !tensor.elements;
-    Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
-    return stored && PUSH(probe->arena, &inventory->tensors, stored) ? stored : NULL;
+    Tensor *tensor =
+        add_to(probe, &inventory->tensors, (Tensor){.name = name, .dtype = dtype, .shape = shape, .rank = rank});
+    if (tensor && !checked_add(inventory->elements, tensor->elements, &inventory->elements))
+        return refuse_shape(probe, name);
+    return tensor;
+}
+
+Tensor *probe_add_other(Probe *probe, TensorKind kind, const char *name, const Dtype *dtype, const uint64_t *shape,
+                        size_t rank)
+{
+    return add_to(probe, &probe->inventory->other_tensors,
+                  (Tensor){.name = name, .dtype = dtype, .shape = shape, .rank = rank, .kind = kind});
 }
 
 bool probe_add_view(Probe *probe, Views *views, View view)

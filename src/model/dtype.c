@@ -3,19 +3,19 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum { HALF_INF = 0x7c00 };
+enum { HALF_INF = 0x7c00, EXPONENT_NAN = 0xff };
 
-#define PLAIN(name, encoding, bytes, threshold)              \
-    {                                                        \
-        name, ENCODING_##encoding, bytes, 1, threshold, 0, 0 \
+#define PLAIN(name, encoding, bytes, threshold)                 \
+    {                                                           \
+        name, ENCODING_##encoding, bytes, 1, threshold, 0, 0, 0 \
     }
-#define PACKED(name, encoding, bytes, elements)             \
-    {                                                       \
-        name, ENCODING_##encoding, bytes, elements, 0, 0, 0 \
+#define PACKED(name, encoding, bytes, elements)                \
+    {                                                          \
+        name, ENCODING_##encoding, bytes, elements, 0, 0, 0, 0 \
     }
-#define BLOCK(name, elements, bytes, offset, scales)                    \
-    {                                                                   \
-        name, ENCODING_BLOCK, bytes, elements, HALF_INF, offset, scales \
+#define BLOCK(name, elements, bytes, offset, scales)                                   \
+    {                                                                                  \
+        name, ENCODING_BLOCK, bytes, elements, HALF_INF, offset, scales, SCALE_FLOAT16 \
     }
 
 static const Dtype dtypes[] = {
@@ -56,11 +56,14 @@ static const Dtype dtypes[] = {
     PACKED("float4_e2m1", UNSIGNED, 1, 2),
     PACKED("float6_e2m3", UNSIGNED, 3, 4),
     PACKED("float6_e3m2", UNSIGNED, 3, 4),
+    BLOCK("Q1_0", 128, 18, 0, 1),
+    BLOCK("Q2_0", 64, 18, 0, 1),
     BLOCK("Q4_0", 32, 18, 0, 1),
     BLOCK("Q4_1", 32, 20, 0, 2),
     BLOCK("Q5_0", 32, 22, 0, 1),
     BLOCK("Q5_1", 32, 24, 0, 2),
     BLOCK("Q8_0", 32, 34, 0, 1),
+    BLOCK("Q8_1", 32, 36, 0, 2),
     BLOCK("IQ4_NL", 32, 18, 0, 1),
     BLOCK("Q2_K", 256, 84, 80, 2),
     BLOCK("Q3_K", 256, 110, 108, 1),
@@ -76,9 +79,11 @@ static const Dtype dtypes[] = {
     BLOCK("IQ4_XS", 256, 136, 0, 1),
     BLOCK("TQ1_0", 256, 54, 52, 1),
     BLOCK("TQ2_0", 256, 66, 64, 1),
-    PACKED("Q8_K", UNKNOWN, 292, 256),
-    PACKED("IQ1_M", UNKNOWN, 56, 256),
-    PACKED("MXFP4", UNKNOWN, 17, 32),
+    {"Q8_K", ENCODING_BLOCK, 292, 256, 0x7f800000, 0, 1, SCALE_FLOAT32},
+    {"IQ1_M", ENCODING_BLOCK, 56, 256, HALF_INF, 48, 1, SCALE_NIBBLES},
+    /* Neither has Inf, so no magnitude equals the threshold. ggml reads every NVFP4 scale as a number. */
+    {"MXFP4", ENCODING_BLOCK, 17, 32, EXPONENT_NAN - 1, 0, 1, SCALE_EXPONENT},
+    {"NVFP4", ENCODING_BLOCK, 36, 64, UINT64_MAX, 0, 4, SCALE_FINITE},
     PLAIN("string", UNSIGNED, 0, 0),
     PLAIN("unknown", UNKNOWN, 0, 0),
 };
@@ -113,22 +118,55 @@ static uint64_t magnitude(const uint8_t *value, size_t width, bool big_endian)
     return load_ordered(value, width, big_endian) & (sign - 1);
 }
 
+static uint64_t largest_magnitude(const uint8_t *values, size_t count, size_t width, bool big_endian)
+{
+    uint64_t largest = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = max_u64(largest, magnitude(values + i * width, width, big_endian));
+    return largest;
+}
+
+static uint64_t magnitude_of_nibbles(const uint8_t *words, bool big_endian)
+{
+    uint64_t half = 0;
+    for (size_t i = 0; i < 4; i++)
+        half |= load_ordered(words + 2 * i, 2, big_endian) >> 12 << 4 * i;
+    return half & 0x7fff;
+}
+
+/* A power of two is never zero, so the values after it decide. */
+static bool has_nonzero_nibble(const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (bytes[i] & 0x77)
+            return true;
+    return false;
+}
+
+static uint64_t block_magnitude(const Dtype *dtype, bool big_endian, const uint8_t *block)
+{
+    const uint8_t *scales = block + dtype->scale_offset;
+    switch (dtype->scale_type) {
+    case SCALE_FLOAT16:
+        return largest_magnitude(scales, dtype->scale_count, 2, big_endian);
+    case SCALE_FLOAT32:
+        return largest_magnitude(scales, dtype->scale_count, 4, big_endian);
+    case SCALE_NIBBLES:
+        return magnitude_of_nibbles(scales, big_endian);
+    case SCALE_EXPONENT:
+        return *scales == EXPONENT_NAN ? EXPONENT_NAN : has_nonzero_nibble(scales + 1, dtype->unit_bytes - 1U);
+    default:
+        return largest_magnitude(scales, dtype->scale_count, 1, big_endian);
+    }
+}
+
 /* The magnitude of a unit's least finite part: NaN orders above Inf, and Inf above the rest. */
 static uint64_t worst_magnitude(const Dtype *dtype, bool big_endian, const uint8_t *unit)
 {
-    size_t width = dtype->unit_bytes;
-    size_t parts = 1;
-    if (dtype->encoding == ENCODING_COMPLEX) {
-        width /= 2;
-        parts = 2;
-    } else if (dtype->encoding == ENCODING_BLOCK) {
-        width = 2;
-        parts = dtype->scale_count;
-    }
-    uint64_t worst = 0;
-    for (size_t i = 0; i < parts; i++)
-        worst = max_u64(worst, magnitude(unit + dtype->scale_offset + i * width, width, big_endian));
-    return worst;
+    if (dtype->encoding == ENCODING_BLOCK)
+        return block_magnitude(dtype, big_endian, unit);
+    size_t parts = dtype->encoding == ENCODING_COMPLEX ? 2 : 1;
+    return largest_magnitude(unit, parts, dtype->unit_bytes / parts, big_endian);
 }
 
 void dtype_tally(const Dtype *dtype, bool big_endian, const uint8_t *data, size_t count, Tally *tally)

@@ -15,8 +15,17 @@ typedef enum {
     ENCODING_ONE_NAN,  /* the byte `threshold` is NaN */
     ENCODING_EXPONENT, /* the same, and nothing is zero */
     ENCODING_COMPLEX,  /* two IEEE values */
-    ENCODING_BLOCK,    /* a quantised block, as sound as its float16 scales */
+    ENCODING_BLOCK,    /* a quantised block, as sound as its scales */
 } Encoding;
+
+/* How a quantised block writes its scales. */
+typedef enum {
+    SCALE_FLOAT16,
+    SCALE_FLOAT32,
+    SCALE_NIBBLES,  /* one float16, spread over the top nibbles of four 16-bit words */
+    SCALE_EXPONENT, /* one byte, a power of two or NaN, before 4-bit floats */
+    SCALE_FINITE,   /* bytes of which every value is a number */
+} ScaleType;
 
 /* Data is a row of units: one element for most types, several for packed and block types. */
 typedef struct {
@@ -26,6 +35,7 @@ typedef struct {
     uint16_t unit_elements;
     uint64_t threshold;
     uint16_t scale_offset, scale_count;
+    ScaleType scale_type;
 } Dtype;
 
 enum { LARGEST_UNIT_BYTES = 320 };

@@ -1,6 +1,8 @@
 #include "model/facts.h"
 
-enum { LARGEST_POINTER = 1024 };
+#include "model/lfs_pointer.h"
+
+enum { PAGE_HEAD_BYTES = 1024 };
 
 const Binding *first_with_role(const BoundEntry *bound, Role role)
 {
@@ -8,27 +10,6 @@ const Binding *first_with_role(const BoundEntry *bound, Role role)
         if (binding->role == role)
             return binding;
     return NULL;
-}
-
-static bool parse_pointer(const char *text, Identity *pointee)
-{
-    static const char oid_key[] = "\noid sha256:";
-    static const char size_key[] = "\nsize ";
-    if (!starts_with(text, "version https://git-lfs.github.com/spec/") &&
-        !starts_with(text, "version https://hawser.github.com/spec/"))
-        return false;
-    const char *oid = strstr(text, oid_key);
-    const char *size = strstr(text, size_key);
-    if (!oid || !size)
-        return false;
-    oid += sizeof oid_key - 1;
-    size += sizeof size_key - 1;
-    if (strcspn(oid, "\r\n") != DIGEST_DIGITS || !parse_digits(&size, &pointee->bytes) || strcspn(size, "\r\n"))
-        return false;
-    DigestText digits = {{0}};
-    memcpy(digits.text, oid, DIGEST_DIGITS);
-    pointee->sha256 = digest_parse(digits.text);
-    return pointee->sha256.known;
 }
 
 static bool is_web_page(const char *text)
@@ -43,13 +24,18 @@ static bool is_web_page(const char *text)
 
 ContentKind content_kind(const uint8_t *head, size_t length, Identity *pointee)
 {
+    *pointee = (Identity){0};
     if (!length)
         return CONTENT_EMPTY;
-    char text[LARGEST_POINTER + 1];
-    size_t kept = (size_t)min_u64(length, LARGEST_POINTER);
+    if (resembles_lfs_pointer(head, length)) {
+        LfsPointer pointer;
+        if (lfs_pointer_parse(head, length, &pointer))
+            *pointee = (Identity){pointer.bytes, pointer.sha256};
+        return CONTENT_POINTER;
+    }
+    char text[PAGE_HEAD_BYTES + 1];
+    size_t kept = (size_t)min_u64(length, PAGE_HEAD_BYTES);
     memcpy(text, head, kept);
     text[kept] = '\0';
-    if (length < LARGEST_POINTER && parse_pointer(text, pointee))
-        return CONTENT_POINTER;
     return is_web_page(text) ? CONTENT_WEB_PAGE : CONTENT_OTHER;
 }

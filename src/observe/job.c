@@ -87,7 +87,7 @@ static PassPlan probe_content(Desk *desk, Reading *reading, Source *source, cons
     Job *job = reading->opened.job;
     Identity pointee;
     job->file.content = content_kind(head, head_length, &pointee);
-    if (job->file.content == CONTENT_POINTER)
+    if (pointee.sha256.known)
         job->file.pointee = arena_copy(&desk->arena, &pointee, 1, sizeof pointee);
     if (job->given_views)
         return (PassPlan){.views = *job->given_views};

@@ -6,6 +6,10 @@
 
 #include "syntax/encoding.h"
 #include "syntax/json_scan.h"
+#include "syntax/json_tree.h"
+
+/* cJSON's tree takes 10 to 40 times the text, and only one thread at a time can build one. */
+enum { LONGEST_FOR_CJSON = 1 << 20 };
 
 /* Every cJSON parse writes a global. */
 static pthread_mutex_t cjson_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,14 +36,8 @@ static const Doc *convert_container(Converter *converter, cJSON *node, uint32_t 
     }
     size_t count = converter->open_items.count - first;
     converter->open_items.count = first;
-    const Doc *doc = doc_container(arena, cJSON_IsObject(node) ? DOC_MAP : DOC_LIST,
-                                   count ? converter->open_items.items + first : NULL, count, line);
-    const DocItem *duplicate = doc_is(doc, DOC_MAP) ? doc_duplicate(doc) : NULL;
-    if (!duplicate)
-        return doc;
-    fail_at(converter->scan.fault, duplicate->value->line,
-            "duplicate key \"%.80s\"; readers disagree on which of the two counts", duplicate->key);
-    return NULL;
+    return json_container(arena, cJSON_IsObject(node) ? DOC_MAP : DOC_LIST,
+                          count ? converter->open_items.items + first : NULL, count, line, converter->scan.fault);
 }
 
 static const Doc *convert(Converter *converter, cJSON *node)
@@ -77,16 +75,29 @@ static cJSON *parse_scanned(JsonScan *scan, const char *text, size_t length)
     return root;
 }
 
+static const Doc *parse_short(JsonScan scan, const char *text, size_t length)
+{
+    Converter converter = {.scan = scan};
+    char *copy = arena_alloc(scan.scratch, length + 1, 1);
+    if (!copy || !json_scan(&converter.scan, memcpy(copy, text, length), length))
+        return NULL;
+    cJSON *root = parse_scanned(&converter.scan, copy, length);
+    const Doc *doc = root ? convert(&converter, root) : NULL;
+    cJSON_Delete(root);
+    return doc;
+}
+
 const Doc *json_parse(Arena *arena, const char *text, size_t length, bool refuse_nul, Fault *fault)
 {
     Arena scratch = {0};
-    Converter converter = {.scan = {.arena = arena, .scratch = &scratch, .refuse_nul = refuse_nul, .fault = fault}};
-    const Doc *doc = NULL;
-    char *copy = arena_alloc(&scratch, length + 1, 1);
-    if (copy && json_scan(&converter.scan, memcpy(copy, text, length), length)) {
-        cJSON *root = parse_scanned(&converter.scan, copy, length);
-        doc = root ? convert(&converter, root) : NULL;
-        cJSON_Delete(root);
+    const Doc *doc;
+    if (length <= LONGEST_FOR_CJSON) {
+        JsonScan scan = {.arena = arena, .scratch = &scratch, .refuse_nul = refuse_nul, .fault = fault};
+        doc = parse_short(scan, text, length);
+    } else {
+        MemorySource memory = memory_source((const uint8_t *)text, length);
+        Stream stream = stream_over(&memory.source, &scratch, fault);
+        doc = json_read_tree(arena, &stream, refuse_nul ? JSON_NAMES : JSON_PYTHON);
     }
     arena_discard(&scratch, arena);
     return doc;

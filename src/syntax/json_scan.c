@@ -2,8 +2,7 @@
 
 #include "base/limit.h"
 #include "base/number.h"
-
-#define DIGITS "0123456789"
+#include "syntax/json_word.h"
 
 typedef struct {
     JsonScan *scan;
@@ -74,45 +73,14 @@ static bool scan_string(Scanner *scanner)
     return is_key || mark_value(scanner, NULL);
 }
 
-static const char *skip_digits(const char *at)
-{
-    return at && is_ascii_digit(*at) ? at + strspn(at, DIGITS) : NULL;
-}
-
-static bool is_number(const char *word)
-{
-    if (word_in(word, "NaN Infinity -Infinity"))
-        return true;
-    const char *at = word + (*word == '-');
-    at = *at == '0' ? at + 1 : skip_digits(at);
-    if (at && *at == '.')
-        at = skip_digits(at + 1);
-    if (at && (*at == 'e' || *at == 'E'))
-        at = skip_digits(at + 1 + (at[1] == '+' || at[1] == '-'));
-    return at && !*at;
-}
-
-static bool refuse_word(const Scanner *scanner, const char *word)
-{
-    const char *why = "is not a JSON value";
-    if (*word == '/' || *word == '#')
-        why = "starts a comment, which JSON does not allow";
-    else if (*word == '\'' || starts_with(word, "\xe2\x80"))
-        why = "is not JSON, which needs plain double quotes";
-    else if (starts_with(word, "\xc2\xa0"))
-        why = "starts with a no-break space, which JSON does not allow";
-    else if (word_in(word, "True False None"))
-        why = "is Python; JSON has true, false and null";
-    return fail_at(scanner->scan->fault, scanner->line, "'%.40s' %s", word, why);
-}
-
 static bool scan_word(Scanner *scanner)
 {
-    size_t length = 1 + strcspn(scanner->at + 1, " \t\r\n,:[]{}\"/#");
+    size_t length = 1 + strcspn(scanner->at + 1, JSON_WORD_ENDS);
     const char *word = text_copy(scanner->scan->arena, scanner->at, length);
-    bool numeric = is_number(word);
-    if (!numeric && !word_in(word, "true false null"))
-        return refuse_word(scanner, word);
+    DocKind kind = json_word_kind(word);
+    if (kind == DOC_OPAQUE)
+        return json_refuse_word(scanner->scan->fault, scanner->line, word);
+    bool numeric = kind == DOC_NUMBER;
     if (numeric) {
         /* The tree takes the text, so cJSON needs only a stand-in. */
         memset(scanner->at, ' ', length);

@@ -19,6 +19,7 @@ enum {
 
 typedef struct {
     uint64_t count, length, offset;
+    uint64_t end_record_offset;
 } Directory;
 
 static bool read_record(Stream *stream, uint64_t offset, uint8_t *record, size_t length)
@@ -52,6 +53,16 @@ static bool find_end_record(Stream *stream, uint8_t record[END_BYTES], uint64_t 
     return fail(stream->fault, FAULT_TRUNCATED, "the zip archive has no end record");
 }
 
+/* Where there is a gap, Python shifts every offset by it and PyTorch does not, so the two read different data. */
+static bool expect_adjoining(Stream *stream, uint64_t end, uint64_t next)
+{
+    if (end > next)
+        return fail(stream->fault, FAULT_MALFORMED, "the zip directory does not fit in the archive");
+    return end == next || fail(stream->fault, FAULT_TRAILING,
+                               "%s bytes lie between the zip directory and its end record; were two files joined?",
+                               show_grouped(next - end).text);
+}
+
 static bool read_zip64_end(Stream *stream, uint64_t end_offset, Directory *directory)
 {
     uint8_t record[END64_BYTES];
@@ -65,8 +76,9 @@ static bool read_zip64_end(Stream *stream, uint64_t end_offset, Directory *direc
     if (!range_fits(offset, END64_BYTES, end_offset) || !read_record(stream, offset, record, END64_BYTES) ||
         !is_signed(record, "PK\6\6"))
         return fail(stream->fault, FAULT_MALFORMED, "the zip64 end record is not where the archive says");
-    *directory = (Directory){load_le(record + 32, 8), load_le(record + 40, 8), load_le(record + 48, 8)};
-    return true;
+    *directory = (Directory){load_le(record + 32, 8), load_le(record + 40, 8), load_le(record + 48, 8), offset};
+    /* The record's length leaves out its first 12 bytes. */
+    return expect_adjoining(stream, saturating_add(offset + 12, load_le(record + 4, 8)), end_offset - LOCATOR_BYTES);
 }
 
 static bool find_directory(Stream *stream, Zip *zip, Directory *directory)
@@ -79,11 +91,12 @@ static bool find_directory(Stream *stream, Zip *zip, Directory *directory)
     if (archive_end > stream->source->size)
         return fail(stream->fault, FAULT_TRUNCATED, "the zip archive ends inside its comment");
     zip->trailing_bytes = stream->source->size - archive_end;
-    *directory = (Directory){load_le(record + 10, 2), load_le(record + 12, 4), load_le(record + 16, 4)};
+    *directory = (Directory){load_le(record + 10, 2), load_le(record + 12, 4), load_le(record + 16, 4), end_offset};
     if (!read_zip64_end(stream, end_offset, directory))
         return false;
-    if (!range_fits(directory->offset, directory->length, end_offset) ||
-        directory->count > directory->length / CENTRAL_BYTES)
+    if (!expect_adjoining(stream, saturating_add(directory->offset, directory->length), directory->end_record_offset))
+        return false;
+    if (directory->count > directory->length / CENTRAL_BYTES)
         return fail(stream->fault, FAULT_MALFORMED, "the zip directory does not fit in the archive");
     return within_limit(stream->fault, LIMIT_ZIP_MEMBERS, directory->count) &&
            within_limit(stream->fault, LIMIT_HEADER_BYTES, directory->length);
@@ -126,7 +139,8 @@ static bool read_member(Stream *stream, ZipMember *member)
                  .deflated = method == METHOD_DEFLATED},
         .header_offset = load_le(record + 42, 4),
         .crc = (uint32_t)load_le(record + 16, 4),
-        .unreadable = (record[8] & FLAG_ENCRYPTED) || (method != METHOD_STORED && method != METHOD_DEFLATED),
+        .is_encrypted = record[8] & FLAG_ENCRYPTED,
+        .has_other_method = method != METHOD_STORED && method != METHOD_DEFLATED,
     };
     if (member->name && strlen(member->name) != load_le(record + 28, 2))
         return fail(stream->fault, FAULT_MALFORMED, "a zip member's name holds a NUL");
@@ -152,8 +166,10 @@ bool zip_read_directory(Stream *stream, Zip *zip)
     return !stream_left(stream) || fail(stream->fault, FAULT_MALFORMED, "the zip directory is longer than its count");
 }
 
-static const char *lower_case(Arena *arena, const char *name)
+static const char *key_for(const Zip *zip, Arena *arena, const char *name)
 {
+    if (zip->rules == ZIP_FOR_PYTHON)
+        return name;
     char *lower = arena_copy(arena, name, strlen(name) + 1, 1);
     for (char *at = lower; at && *at; at++)
         *at = ascii_lower(*at);
@@ -161,22 +177,22 @@ static const char *lower_case(Arena *arena, const char *name)
 }
 
 /* Only the local header knows its own length: writers pad it to align the data. */
-static bool locate(Stream *stream, ZipMember *member, uint64_t *free_from, uint64_t directory_offset)
+static bool locate(Stream *stream, const Zip *zip, ZipMember *member, uint64_t *free_from)
 {
     uint8_t record[LOCAL_BYTES];
-    if (member->unreadable)
-        return fail(stream->fault, FAULT_MALFORMED,
-                    "the zip member %.100s is encrypted, or compressed in a way that "
-                    "PyTorch and NumPy do not write",
-                    member->name);
+    if (member->is_encrypted)
+        return fail(stream->fault, FAULT_MALFORMED, "the zip member %.100s is encrypted", member->name);
+    if (member->has_other_method)
+        return fail(stream->fault, zip->rules == ZIP_FOR_PYTHON ? FAULT_UNSUPPORTED : FAULT_MALFORMED,
+                    "the zip member %.100s is compressed by another method than deflate", member->name);
     if (member->header_offset < *free_from)
         return fail(stream->fault, FAULT_MALFORMED, "the zip member %.100s overlaps another", member->name);
-    if (!range_fits(member->header_offset, LOCAL_BYTES, directory_offset) ||
+    if (!range_fits(member->header_offset, LOCAL_BYTES, zip->directory_offset) ||
         !read_record(stream, member->header_offset, record, sizeof record) || !is_signed(record, "PK\3\4"))
         return fail(stream->fault, FAULT_MALFORMED, "the zip member %.100s has no header", member->name);
     Region *data = &member->data;
     data->offset = member->header_offset + LOCAL_BYTES + load_le(record + 26, 2) + load_le(record + 28, 2);
-    if (!range_fits(data->offset, data->stored_length, directory_offset) ||
+    if (!range_fits(data->offset, data->stored_length, zip->directory_offset) ||
         (!data->deflated && data->length != data->stored_length))
         return fail(stream->fault, FAULT_MALFORMED, "the zip member %.100s has an impossible size", member->name);
     *free_from = data->offset + data->stored_length;
@@ -197,9 +213,9 @@ bool zip_locate_members(Stream *stream, Zip *zip)
     uint64_t free_from = 0;
     uint64_t inflated = 0;
     EACH (ZipMember, member, &zip->members) {
-        if (!locate(stream, member, &free_from, zip->directory_offset))
+        if (!locate(stream, zip, member, &free_from))
             return false;
-        const char *key = lower_case(stream->scratch, member->name);
+        const char *key = key_for(zip, stream->scratch, member->name);
         if (map_get(&zip->by_name, key))
             return fail(stream->fault, FAULT_MALFORMED, "the zip archive holds %.100s twice", member->name);
         map_put(stream->scratch, &zip->by_name, key, member);
@@ -211,5 +227,5 @@ bool zip_locate_members(Stream *stream, Zip *zip)
 
 const ZipMember *zip_find(const Zip *zip, Arena *scratch, const char *name)
 {
-    return map_get(&zip->by_name, lower_case(scratch, name));
+    return map_get(&zip->by_name, key_for(zip, scratch, name));
 }

@@ -10,12 +10,20 @@ typedef struct {
     Region data;
     uint64_t header_offset;
     uint32_t crc;
-    bool unreadable; /* encrypted, or neither stored nor deflated */
+    bool is_encrypted;
+    bool has_other_method; /* neither stored nor deflated */
 } ZipMember;
+
+/* Whose rules an archive is held to. */
+typedef enum {
+    ZIP_FOR_PYTORCH, /* which ignores the case of names, and knows no compression but deflate */
+    ZIP_FOR_PYTHON,
+} ZipRules;
 
 typedef struct Zip {
     VEC(ZipMember) members; /* in directory order, without folders */
-    Map by_name;            /* in lower case */
+    Map by_name;
+    ZipRules rules; /* to be chosen before zip_locate_members */
     uint64_t directory_offset;
     uint64_t trailing_bytes;
 } Zip;
@@ -26,7 +34,7 @@ bool zip_read_directory(Stream *stream, Zip *zip);
 /* Finds each member's data, and refuses duplicates, overlaps, trailing bytes and members that cannot be read. */
 bool zip_locate_members(Stream *stream, Zip *zip);
 
-/* Ignores letter case, as PyTorch does. Only after zip_locate_members. */
+/* Only after zip_locate_members. */
 const ZipMember *zip_find(const Zip *zip, Arena *scratch, const char *name);
 
 #endif

@@ -110,7 +110,7 @@ TEST(a_damaged_directory_record)
     } cases[] = {
         {3, 0, "directory is damaged"},
         {8, 1, "encrypted"},
-        {10, 12, "compressed in a way"},
+        {10, 12, "another method"},
         {LENGTH_AT, 6, "impossible size"},
         {OFFSET_AT, 1, "no header"},
         {CENTRAL_BYTES, 0, "NUL"},
@@ -139,6 +139,33 @@ TEST(a_damaged_end)
     bytes = zip_of(pair, 2, true);
     find_record(bytes, "PK\6\7")[8]--;
     assert_refused(bytes, FAULT_MALFORMED, "zip64 end record");
+}
+
+TEST(an_archive_appended_to_itself)
+{
+    for (int zip64 = 0; zip64 < 2; zip64++) {
+        Bytes once = zip_of(pair, 2, zip64);
+        Bytes twice = zip_of(pair, 2, zip64);
+        put(&twice, once.data, once.length);
+        assert_refused(twice, FAULT_TRAILING, "were two files joined?");
+    }
+}
+
+TEST(python_tells_cases_apart_and_knows_more_methods)
+{
+    const Member members[] = {{"x", LITERAL("1"), false}, {"X", LITERAL("22"), false}};
+    Bytes bytes = zip_of(members, 2, false);
+    Fault fault = {0};
+    MemorySource memory = memory_source(bytes.data, bytes.length);
+    Stream stream = stream_over(&memory.source, test_arena, &fault);
+    Zip zip = {.rules = ZIP_FOR_PYTHON};
+    assert_true(zip_read_directory(&stream, &zip) && zip_locate_members(&stream, &zip));
+    assert_int_equal(zip_find(&zip, test_arena, "x")->data.length, 1);
+    assert_int_equal(zip_find(&zip, test_arena, "X")->data.length, 2);
+    find_record(bytes, "PK\1\2")[10] = 12;
+    zip = (Zip){.rules = ZIP_FOR_PYTHON};
+    assert_false(zip_read_directory(&stream, &zip) && zip_locate_members(&stream, &zip));
+    assert_fault(&fault, FAULT_UNSUPPORTED, "another method");
 }
 
 TEST(a_member_that_claims_to_inflate_without_end)
@@ -188,6 +215,8 @@ int main(void)
         CASE(duplicates_are_refused_in_any_case),
         CASE(a_damaged_directory_record),
         CASE(a_damaged_end),
+        CASE(an_archive_appended_to_itself),
+        CASE(python_tells_cases_apart_and_knows_more_methods),
         CASE(a_member_that_claims_to_inflate_without_end),
         CASE(too_many_members_are_refused_before_any_is_read),
         CASE(the_pass_checks_crcs_and_deflate_streams),
