@@ -47,6 +47,10 @@ void arena_free(Arena *arena);
     ((vec)->items = vec_reserve(arena, (vec)->items, (vec)->count, &(vec)->capacity, sizeof *(vec)->items), \
      (vec)->count < (vec)->capacity ? ((vec)->items[(vec)->count] = (__VA_ARGS__), (vec)->count++, true) : false)
 
+/* Gives an empty array room for that many items, so that filling it leaves no outgrown copies in the arena. */
+#define RESERVE(arena, vec, wanted) \
+    ((vec)->items = arena_alloc(arena, wanted, sizeof *(vec)->items), (vec)->capacity = (vec)->items ? (wanted) : 0)
+
 #define LAST(vec) (&(vec)->items[(vec)->count - 1])
 #define EACH(Type, item, vec) for (Type *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 #define SORT(vec, compare) vec_sort((vec)->items, (vec)->count, sizeof *(vec)->items, compare)

@@ -1,169 +1,222 @@
 /* What is already published must stay as it is. */
+#include "base/map.h"
 #include "base/path.h"
-#include "check/check.h"
+#include "check/across.h"
 
-/* The entry's files as they are now. */
-typedef struct {
-    Map by_path, by_digest;
-} Current;
-
-/* A file that does not match its own claim has been reported; the claim is then what would be published. */
-static const Digest *current_digest(const Checker *checker, const Binding *binding)
-{
-    if (binding->claim->sha256.known || *trust_of(checker, binding) == TRUST_NONE)
-        return &binding->claim->sha256;
-    return &file_identity(binding->file, *trust_of(checker, binding) == TRUST_POINTER)->sha256;
-}
-
-static Current index_current(Checker *checker)
-{
-    Current current = {0};
-    EACH (const Binding, binding, &checker->bound->files) {
-        const Digest *digest = current_digest(checker, binding);
-        if (binding->claim->locate != LOCATE_IN_FOLDER)
-            map_put(checker->arena, &current.by_path, binding->claim->path, binding);
-        if (digest->known)
-            map_put_bytes(checker->arena, &current.by_digest, digest->bytes, DIGEST_BYTES, binding);
-    }
-    return current;
-}
-
-static const Binding *counterpart(const Checker *checker, const Current *current, const Entry *published,
-                                  const FileClaim *claim)
-{
-    /* The entry's model is the model wherever it lies, or a new one could hide behind a copy of the old. */
-    if (claim->role == ROLE_CHECKPOINT && claim == published->files.items &&
-        first_with_role(checker->bound, ROLE_CHECKPOINT))
-        return first_with_role(checker->bound, ROLE_CHECKPOINT);
-    const Binding *binding = map_get(&current->by_path, claim->path);
-    if (!binding && claim->role == ROLE_CONFIG)
-        binding = first_with_role(checker->bound, ROLE_CONFIG);
-    return binding ? binding : map_get_bytes(&current->by_digest, claim->sha256.bytes, DIGEST_BYTES);
-}
-
-static void compare_file(Checker *checker, const Binding *binding, const FileClaim *published)
-{
-    if (!binding) {
-        Site site = {CHECK_BASELINE, published->path, checker->entry->line, SEVERITY_AS_RULED};
-        flag(checker, site, RULE_BASELINE_CHANGED, "%s was published with %s, and no longer lists it",
-             checker->entry->name, published->path);
-        return;
-    }
-    const Digest *digest = current_digest(checker, binding);
-    if (!digest->known) {
-        check_skipped(checker, CHECK_BASELINE, "the file's digest is not known");
-    } else if (digest_equal(digest, &published->sha256)) {
-        check_passed(checker, CHECK_BASELINE, "as published");
-    } else {
-        Site site = site_of(CHECK_BASELINE, binding);
-        site.line = binding->claim->sha256_line ? binding->claim->sha256_line : site.line;
-        const char *path = binding->path ? binding->path : checker->entry->name;
-        Finding *finding =
-            published->locate != LOCATE_PATH || !binding->path || text_is(path, published->path)
-                ? flag(checker, site, RULE_BASELINE_CHANGED, "%s is already published with other bytes", path)
-                : flag(checker, site, RULE_BASELINE_CHANGED, "%s takes the place of the published %s, with other bytes",
-                       path, published->path);
-        finding->expected = digest_text(checker, &published->sha256);
-        finding->found = digest_text(checker, digest);
-    }
-}
-
-typedef VEC(const FileClaim *) Moved;
-
-static void compare_entry(Checker *checker, const Entry *published, Moved *moved)
-{
-    if (checker->bound->skip == SKIP_NOT_SELECTED) {
-        check_skipped(checker, CHECK_BASELINE, "left out by --only");
-        return;
-    }
-    Current current = index_current(checker);
-    EACH (const FileClaim, claim, &published->files) {
-        if (!claim->sha256.known) {
-            check_skipped(checker, CHECK_BASELINE, "the baseline declares no digest");
-            continue;
-        }
-        const Binding *binding = counterpart(checker, &current, published, claim);
-        compare_file(checker, binding, claim);
-        if (binding && !text_is(binding->claim->path, claim->path))
-            PUSH(checker->arena, moved, claim);
-    }
-}
-
+/* A file as it is listed today. */
 typedef struct {
     EntryResult *result;
-    const Binding *binding;
+    const FileResult *file;
 } Listed;
 
-static void index_listed(Checker *checker, Map *by_path)
+typedef struct {
+    Map by_path, by_digest;
+} Listing;
+
+typedef struct {
+    Recorder *recorder;
+    const Baseline *baseline;
+    const Listing *release;
+    const char *source; /* names the baseline, where there are several */
+} Comparer;
+
+/* A file that does not match its own claim has been reported; the claim is then what would be published. */
+static const Digest *current_digest(const FileResult *file)
 {
-    EACH (EntryResult, result, &checker->report->results)
-        EACH (const Binding, binding, &result->bound->files) {
-            const char *path = binding->claim->locate == LOCATE_IN_FOLDER ? binding->path : binding->claim->path;
-            if (path && !binding->is_borrowed)
-                map_put(checker->arena, by_path, path,
-                        arena_copy(checker->arena, &(Listed){result, binding}, 1, sizeof(Listed)));
-        }
+    if (file->expected_sha256.known || file->trust == TRUST_NONE)
+        return &file->expected_sha256;
+    return file->trust == TRUST_POINTER && file->pointee ? file->pointee : &file->sha256;
 }
 
-/* No move to another entry, new name or other dialect lets a published path have new bytes. */
-static void compare_path(Checker *checker, const Listed *listed, const FileClaim *published)
+static Count current_bytes(const FileResult *file)
 {
-    if (!listed || !published->sha256.known || listed->result->bound->skip == SKIP_NOT_SELECTED)
-        return;
-    focus_on(checker, listed->result);
-    compare_file(checker, listed->binding, published);
+    if (file->trust == TRUST_NONE)
+        return (Count){0};
+    return file->trust == TRUST_POINTER ? count_of(file->pointee_bytes) : file->bytes;
 }
-static void compare_unnamed(Checker *checker, const Map *by_path, const Entry *published)
+
+static void add_to_listing(Arena *arena, Listing *listing, EntryResult *result)
 {
-    bool is_kept = false;
-    EACH (const FileClaim, claim, &published->files) {
-        const Listed *listed = map_get(by_path, claim->path);
-        if (!listed)
+    EACH (const FileResult, file, &result->files) {
+        const Listed *listed = arena_copy(arena, &(Listed){result, file}, 1, sizeof *listed);
+        const char *path = file->listed_path ? file->listed_path : file->path;
+        const Digest *digest = current_digest(file);
+        if (listed && path)
+            map_put(arena, &listing->by_path, path, listed);
+        if (listed && digest->known)
+            map_put_bytes(arena, &listing->by_digest, digest->bytes, DIGEST_BYTES, listed);
+    }
+}
+
+static const Listed *find_by_digest(const Listing *listing, const Digest *digest)
+{
+    return digest->known ? map_get_bytes(&listing->by_digest, digest->bytes, DIGEST_BYTES) : NULL;
+}
+
+static bool has_changed(const FileResult *file, const PublishedFile *published)
+{
+    const Digest *digest = current_digest(file);
+    if (digest->known && published->sha256.known)
+        return !digest_equal(digest, &published->sha256);
+    Count bytes = current_bytes(file);
+    return bytes.known && published->bytes.known && bytes.value != published->bytes.value;
+}
+
+static void flag_changed(const Comparer *comparer, Listed listed, const PublishedFile *published)
+{
+    Arena *arena = comparer->recorder->arena;
+    const FileResult *file = listed.file;
+    const char *what = "is already published";
+    if (!published->is_in_folder && *published->path && file->path && !text_is(file->path, published->path))
+        what = text_format(arena, "takes the place of the published %s,", published->path);
+    Finding *finding = record_finding(comparer->recorder, listed.result, site_of_digest(CHECK_BASELINE, file),
+                                      RULE_BASELINE_CHANGED, "%s %s with other bytes%s",
+                                      file->path ? file->path : listed.result->name, what, comparer->source);
+    if (current_digest(file)->known && published->sha256.known) {
+        finding->expected = text_clone(arena, show_digest(&published->sha256).text);
+        finding->found = text_clone(arena, show_digest(current_digest(file)).text);
+    } else {
+        finding->expected = text_format(arena, "%s bytes", show_grouped(published->bytes.value).text);
+        finding->found = text_format(arena, "%s bytes", show_grouped(current_bytes(file).value).text);
+    }
+}
+
+static void compare_file(const Comparer *comparer, Listed listed, const PublishedFile *published)
+{
+    if (listed.result->left_out == LEFT_OUT_BY_ONLY)
+        record_skipped(listed.result, CHECK_BASELINE, "left out by --only");
+    else if (has_changed(listed.file, published))
+        flag_changed(comparer, listed, published);
+    else if (!published->sha256.known)
+        record_skipped(listed.result, CHECK_BASELINE, "the baseline declares no digest");
+    else if (!current_digest(listed.file)->known)
+        record_skipped(listed.result, CHECK_BASELINE, "the file's digest is not known");
+    else
+        record_passed(comparer->recorder, listed.result, CHECK_BASELINE, "as published");
+}
+
+static const FileResult *counterpart(const EntryResult *result, const Listing *own, const PublishedEntry *entry,
+                                     const PublishedFile *published)
+{
+    /* The entry's model is the model wherever it lies, or a new one could hide behind a copy of the old. */
+    const FileResult *model = result_file(result, ROLE_CHECKPOINT);
+    if (model && published->role == ROLE_CHECKPOINT && published == entry->files.items)
+        return model;
+    const Listed *listed = map_get(&own->by_path, published->path);
+    if (!listed && published->role == ROLE_CONFIG && result_file(result, ROLE_CONFIG))
+        return result_file(result, ROLE_CONFIG);
+    if (!listed)
+        listed = find_by_digest(own, &published->sha256);
+    return listed ? listed->file : NULL;
+}
+
+static void compare_entry(const Comparer *comparer, EntryResult *result, const PublishedEntry *entry)
+{
+    Arena scratch = {0};
+    Listing own = {0};
+    add_to_listing(&scratch, &own, result);
+    if (!entry->files.count)
+        record_skipped(result, CHECK_BASELINE, "the baseline lists no file for it");
+    EACH (const PublishedFile, published, &entry->files) {
+        const FileResult *file = counterpart(result, &own, entry, published);
+        if (file)
+            compare_file(comparer, (Listed){result, file}, published);
+        /* No move to another entry lets a published path have new bytes. */
+        bool is_in_place = file && file->listed_path && text_is(file->listed_path, published->path);
+        const Listed *elsewhere = is_in_place ? NULL : map_get(&comparer->release->by_path, published->path);
+        if (elsewhere && elsewhere->file != file)
+            compare_file(comparer, *elsewhere, published);
+        if (file || elsewhere)
             continue;
-        /* Where an entry is only a file, it is there for as long as the file is listed. */
-        is_kept |= text_is(published->name, claim->path);
-        listed->result->is_new &= !is_kept;
-        compare_path(checker, listed, claim);
+        if (result->left_out == LEFT_OUT_BY_ONLY)
+            record_skipped(result, CHECK_BASELINE, "left out by --only");
+        else if (!published->sha256.known)
+            record_skipped(result, CHECK_BASELINE, "the baseline declares no digest");
+        else
+            record_finding(comparer->recorder, result,
+                           (Site){CHECK_BASELINE, published->path, result->line, SEVERITY_AS_RULED},
+                           RULE_BASELINE_CHANGED, "%s was published with %s, and no longer lists it%s", result->name,
+                           published->path, comparer->source);
     }
-    if (is_kept)
-        return;
-    focus_on(checker, NULL);
-    /* So that --allow can match the entry by its name. */
-    checker->entry = published;
-    Finding *finding = flag(checker, (Site){.check = CHECK_BASELINE}, RULE_BASELINE_REMOVED,
-                            "%s is published, but the manifest no longer lists it", published->name);
-    finding->file = checker->report->baseline->path;
-    finding->line = published->line;
+    arena_discard(&scratch, comparer->recorder->arena);
 }
 
-/* A steps manifest calls `step_100` what `create` calls `checkpoints/step_100`. */
-static const Entry *find_entry(Checker *checker, const Manifest *manifest, const char *name)
+static const Listed *find_published(const Comparer *comparer, const PublishedFile *published)
 {
-    const Entry *entry = map_get(&manifest->by_name, name);
-    if (entry || text_is(checker->manifest->dialect, "steps") == text_is(checker->report->baseline->dialect, "steps"))
-        return entry;
-    const char *label = path_beneath(name, "checkpoints");
-    return map_get(&manifest->by_name, label ? label : path_join(checker->arena, "checkpoints", name));
+    if (!published->is_in_folder)
+        return map_get(&comparer->release->by_path, published->path);
+    const Listed *listed = find_by_digest(comparer->release, &published->sha256);
+    const char *path = listed ? listed->file->path : NULL;
+    const char *label_folder = comparer->baseline->label_folder;
+    if (path && label_folder && path_beneath(path, label_folder))
+        path = path_beneath(path, label_folder);
+    return path && path_beneath(path, published->path) ? listed : NULL;
 }
 
-void check_baseline(Checker *checker)
+/* An entry whose name is gone is still there if its paths are, under another name or dialect. */
+static void compare_unnamed(const Comparer *comparer, const PublishedEntry *entry)
 {
-    const Manifest *baseline = checker->report->baseline;
-    if (!baseline)
-        return;
-    Moved moved = {0};
-    EACH (EntryResult, result, &checker->report->results) {
-        const Entry *published = find_entry(checker, baseline, result->bound->entry->name);
-        focus_on(checker, result);
-        result->is_new = !published;
-        if (published)
-            compare_entry(checker, published, &moved);
+    bool is_intact = entry->files.count > 0;
+    bool is_listed_file = false;
+    EACH (const PublishedFile, published, &entry->files) {
+        const Listed *listed = find_published(comparer, published);
+        is_intact &= listed && !has_changed(listed->file, published);
+        is_listed_file |= listed && text_is(entry->name, published->path);
+        if (listed)
+            compare_file(comparer, *listed, published);
     }
-    Map by_path = {0};
-    index_listed(checker, &by_path);
-    for (size_t i = 0; i < moved.count; i++)
-        compare_path(checker, map_get(&by_path, moved.items[i]->path), moved.items[i]);
-    for (size_t i = 0; i < baseline->entries.count; i++)
-        if (!find_entry(checker, checker->manifest, baseline->entries.items[i]->name))
-            compare_unnamed(checker, &by_path, baseline->entries.items[i]);
+    if (is_intact || is_listed_file) {
+        EACH (const PublishedFile, published, &entry->files) {
+            const Listed *listed = find_published(comparer, published);
+            /* A file that entries share says nothing about which of them is new. */
+            if (listed && (published == entry->files.items || listed->file == listed->result->files.items))
+                listed->result->is_new = false;
+        }
+        return;
+    }
+    Finding *finding = record_finding(comparer->recorder, NULL, (Site){.check = CHECK_BASELINE}, RULE_BASELINE_REMOVED,
+                                      "%s is published, but the manifest no longer lists it", entry->name);
+    finding->entry = entry->name;
+    finding->file = comparer->baseline->path;
+    finding->line = entry->line;
+}
+
+/* One dialect calls `step_100` what another calls `checkpoints/step_100`. */
+static EntryResult *find_result(const Comparer *comparer, const Map *by_name, const char *name)
+{
+    const char *ours = comparer->recorder->report->label_folder;
+    const char *theirs = comparer->baseline->label_folder;
+    EntryResult *result = map_get(by_name, name);
+    if (result || !ours == !theirs)
+        return result;
+    const char *folder = ours ? ours : theirs;
+    const char *label = path_beneath(name, folder);
+    return map_get(by_name, label ? label : path_join(comparer->recorder->arena, folder, name));
+}
+
+void check_baselines(Recorder *recorder)
+{
+    Report *report = recorder->report;
+    if (!report->baselines.count)
+        return;
+    Map by_name = {0};
+    Listing release = {0};
+    EACH (EntryResult, result, &report->results) {
+        result->is_new = true;
+        map_put(recorder->arena, &by_name, result->name, result);
+        add_to_listing(recorder->arena, &release, result);
+    }
+    EACH (const Baseline, baseline, &report->baselines) {
+        const char *source = report->baselines.count > 1 ? text_format(recorder->arena, " (%s)", baseline->path) : "";
+        const Comparer comparer = {recorder, baseline, &release, source};
+        EACH (const PublishedEntry, entry, &baseline->entries) {
+            EntryResult *result = find_result(&comparer, &by_name, entry->name);
+            if (result) {
+                result->is_new = false;
+                compare_entry(&comparer, result, entry);
+            } else {
+                compare_unnamed(&comparer, entry);
+            }
+        }
+    }
 }

@@ -186,7 +186,7 @@ static bool is_present_otherwise(Checker *checker, const Binding *binding, Findi
                                                 path_join(checker->arena, checker->release->root, folder))
                                   : "rename that file, or correct the path in the manifest";
     }
-    bool may_search = binding->path && checker->report->findings.count <= MOST_FINDINGS_WITH_A_SEARCH;
+    bool may_search = binding->path && checker->finding_count <= MOST_FINDINGS_WITH_A_SEARCH;
     for (size_t i = 0; may_search && !stray && i < checker->release->strays.count; i++) {
         const char *path = checker->release->strays.items[i].path;
         if (!starts_with(path, binding->path) || !name_has(classify(path), NAME_PARTIAL_DOWNLOAD))
@@ -204,7 +204,7 @@ static bool is_present_otherwise(Checker *checker, const Binding *binding, Findi
 /* Where an index names shards that do not exist, the ones that do are usually those of another save. */
 static bool has_other_shards(Checker *checker, const Binding *binding, Finding *finding)
 {
-    if (binding->role != ROLE_SHARD || checker->report->findings.count > MOST_FINDINGS_WITH_A_SEARCH)
+    if (binding->role != ROLE_SHARD || checker->finding_count > MOST_FINDINGS_WITH_A_SEARCH)
         return false;
     EACH (const Binding, sibling, &checker->bound->files)
         if (sibling->role == ROLE_SHARD && sibling->file->presence != PRESENCE_MISSING)
@@ -240,9 +240,8 @@ void explain_missing(Checker *checker, const Binding *binding, Finding *finding)
     if (binding->claim->locate == LOCATE_BLOB) {
         finding->hint = "put the blob beside the table, or name it with --blob";
     } else if (checker->bound->is_absent) {
-        bool doubts_root =
-            checker->manifest->root_rule != ROOT_BESIDE ||
-            (checker->report->findings.count <= MOST_FINDINGS_WITH_A_SEARCH && nothing_is_there(checker));
+        bool doubts_root = checker->manifest->root_rule != ROOT_BESIDE ||
+                           (checker->finding_count <= MOST_FINDINGS_WITH_A_SEARCH && nothing_is_there(checker));
         finding->hint = "if it was left out on purpose, pass --ignore-missing, or choose entries with --only";
         if (doubts_root)
             finding->hint =

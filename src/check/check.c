@@ -1,10 +1,12 @@
 #include "check/check.h"
 
+#include "check/across.h"
+#include "check/describe.h"
+#include "check/policy.h"
+
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports};
-static void (*const entry_checks[])(Checker *) = {check_references, check_config, check_mlagents, check_claims,
-                                                  check_weights};
-static void (*const release_checks[])(Checker *) = {check_manifest, check_expectations, check_duplicates,
-                                                    check_baseline, check_unlisted,     check_undeclared};
+static void (*const entry_checks[])(Checker *) = {check_references, check_config,  check_mlagents,
+                                                  check_claims,     check_weights, check_given_keys};
 
 /* Every check that the entry's files would have had shows as skipped. */
 static void skip_files(Checker *checker, const char *why)
@@ -44,102 +46,53 @@ static void check_entry(Checker *checker)
         entry_checks[i](checker);
 }
 
-/* The report shows what is declared; the checks fill in what is only found. */
-static EntryResult start_result(Arena *arena, const BoundEntry *bound)
+static void check_entries(Checker *checker)
 {
-    const Entry *entry = bound->entry;
-    EntryResult result = {
-        .bound = bound,
-        .trust = NEW_ARRAY(arena, Trust, bound->files.count),
-        .scale = entry->stated[TOPIC_SCALE],
-        .step = doc_count(entry->stated[TOPIC_STEP]),
-        .epoch = doc_real(entry->stated[TOPIC_EPOCH]),
-        .elements = entry->elements,
-    };
-    EACH (const Binding, binding, &bound->files) {
-        Count bytes = binding->claim->bytes;
-        if (binding->file && binding->file->presence == PRESENCE_READ &&
-            (!bytes.known || binding->claim->bytes_are_vague))
-            bytes = count_of(file_identity(binding->file, true)->bytes);
-        result.bytes = (Count){result.bytes.known || bytes.known, saturating_add(result.bytes.value, bytes.value)};
+    Arena *kept = checker->recorder->kept;
+    Report *report = checker->recorder->report;
+    RESERVE(kept, &report->results, checker->release->entries.count);
+    EACH (const BoundEntry, bound, &checker->release->entries) {
+        if (!PUSH(kept, &report->results, (EntryResult){0}))
+            return;
+        describe_entry(kept, report, LAST(&report->results), bound);
+        if (kept->failed || checker->arena->failed)
+            return;
+        checker->result = LAST(&report->results);
+        checker->bound = bound;
+        checker->entry = bound->entry;
+        check_entry(checker);
+        record_identity(checker);
+        drop_borrowed_files(checker->result, bound);
     }
-    return result;
+    checker->result = NULL;
+    checker->bound = NULL;
+    checker->entry = NULL;
+    check_manifest(checker);
+    EACH (UnlistedPath, unlisted, &report->unlisted)
+        unlisted->is_explained = map_get(&checker->explained_strays, unlisted->path) != NULL;
 }
 
-static void summarise(Report *report)
-{
-    Summary *summary = &report->summary;
-    EACH (const EntryResult, result, &report->results) {
-        summary->entries[result->verdict]++;
-        EACH (const Binding, binding, &result->bound->files) {
-            summary->files += !binding->is_borrowed;
-            summary->digests_declared += binding->claim->sha256.known;
-        }
-    }
-    for (size_t i = 0; i < report->release->files.count; i++)
-        if (report->release->files.items[i]->found.sha256.known)
-            summary->bytes_hashed += report->release->files.items[i]->found.bytes;
-}
-
-static void conclude(Checker *checker)
-{
-    Report *report = checker->report;
-    bool has_failure = false;
-    bool has_pass = false;
-    for (size_t i = 0; i < report->findings.count; i++)
-        has_failure |= finding_fails(report->findings.items[i], report->strict);
-    EACH (const EntryResult, result, &report->results)
-        has_pass |= result->verdict == VERDICT_PASS;
-    if (!has_failure && !has_pass)
-        flag(checker, (Site){0}, RULE_NOTHING_VERIFIED, "nothing was verified: %s",
-             report->results.count ? "no listed file was checked against a size, a digest or a format"
-                                   : "the manifest lists no files");
-    report->passed = has_pass && !has_failure;
-
-    Findings sorted = {0};
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
-        for (size_t i = 0; i < report->findings.count; i++)
-            if (report->findings.items[i]->severity == (Severity)severity &&
-                PUSH(checker->arena, &sorted, report->findings.items[i]))
-                report->summary.findings[severity]++;
-    report->findings = sorted;
-    summarise(report);
-}
-
-Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifest *baseline,
+Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifests *baselines,
                       const Release *release, bool is_draft)
 {
-    Report *report = NEW(arena, Report);
-    EntryResult *results = NEW_ARRAY(arena, EntryResult, release->entries.count);
-    if (!report || !results)
+    Report *report = arena_copy(arena, &(Report){.mode = options->mode, .is_draft = is_draft}, 1, sizeof *report);
+    if (!report)
         return NULL;
-    *report = (Report){.mode = options->mode,
-                       .strict = options->strict,
-                       .manifest = manifest,
-                       .baseline = baseline,
-                       .release = release,
-                       .is_draft = is_draft};
-    report->results.items = results;
-    Checker checker = {.arena = arena,
-                       .options = options,
-                       .manifest = manifest,
-                       .release = release,
-                       .report = report,
-                       .is_draft = is_draft};
+    describe_release(arena, report, manifest, release);
+    for (size_t i = 0; baselines && i < baselines->count; i++)
+        describe_baseline(arena, report, baselines->items[i]);
 
-    EACH (const BoundEntry, bound, &release->entries) {
-        EntryResult *result = &results[report->results.count++];
-        *result = start_result(arena, bound);
-        if (arena->failed)
-            return NULL;
-        focus_on(&checker, result);
-        check_entry(&checker);
-    }
-    for (size_t i = 0; i < COUNT_OF(release_checks); i++) {
-        focus_on(&checker, NULL);
-        release_checks[i](&checker);
-    }
-    focus_on(&checker, NULL);
-    conclude(&checker);
+    Arena scratch = {0};
+    Recorder recorder = {.arena = &scratch, .kept = arena, .options = options, .report = report};
+    check_entries(&(Checker){.arena = &scratch,
+                             .options = options,
+                             .manifest = manifest,
+                             .release = release,
+                             .recorder = &recorder,
+                             .is_draft = is_draft});
+    check_across(&recorder);
+    report_keep_strings(arena, report);
+    arena_discard(&scratch, arena);
+    policy_apply(arena, options, report);
     return arena->failed ? NULL : report;
 }

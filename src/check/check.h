@@ -1,21 +1,27 @@
-/* Claims and facts in, findings out. No check does I/O, and none decides a severity: it only names a rule. */
+/* Claims and facts in, findings out. No check does I/O, and none applies --allow, --deny or --strict. */
 #ifndef CKPTCHECK_CHECK_CHECK_H
 #define CKPTCHECK_CHECK_CHECK_H
 
-#include "model/report.h"
+#include "check/record.h"
+#include "model/facts.h"
 
-/* `is_draft`: the claims were derived from the files and their names, and stand in no file yet. */
-Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifest *baseline,
+typedef VEC(const Manifest *) Manifests;
+
+/*
+ * Checks each entry, then across entries, and applies the policy. The report lies wholly in `arena`. `baselines` may be
+ * NULL. `is_draft`: the claims were derived from the files and their names, and stand in no file yet.
+ */
+Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifests *baselines,
                       const Release *release, bool is_draft);
 
 /* ---- For the checks ---- */
 
 typedef struct {
-    Arena *arena;
+    Arena *arena; /* freed after the checks */
     const Options *options;
     const Manifest *manifest;
     const Release *release;
-    Report *report;
+    Recorder *recorder;
     bool is_draft;
 
     EntryResult *result; /* of the entry in hand; NULL for a finding about the whole release */
@@ -23,37 +29,21 @@ typedef struct {
     const Entry *entry;
     bool muted; /* another entry reports on the file in hand */
 
+    size_t finding_count;
     Map explained_strays;
     Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
-    Finding spare;
 } Checker;
-
-typedef enum { SEVERITY_AS_RULED, SEVERITY_ONLY_A_NOTE, SEVERITY_A_WARNING, SEVERITY_AN_ERROR } SeverityShift;
-
-/* Where a finding belongs. The line is the manifest's. */
-typedef struct {
-    CheckId check;
-    const char *path;
-    uint32_t line;
-    SeverityShift shift;
-} Site;
 
 static inline Site site_of(CheckId check, const Binding *binding)
 {
     return (Site){check, binding->path, binding->claim->line, SEVERITY_AS_RULED};
 }
 
-/* Adds a finding under the severity policy, and returns it for the caller to complete. Never NULL. */
+/* Adds a finding for the entry in hand, and returns it for the caller to complete. Never NULL. */
 Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...) PRINTF_LIKE(4, 5);
 
 /* Points a finding at a line of a listed file instead of the manifest. */
 void locate_in_file(Checker *checker, Finding *finding, const char *path, uint32_t line);
-
-/* An error hides a file's later checks; an allowed finding must not, or they would never be made. */
-static inline bool hides_the_rest(const Finding *finding)
-{
-    return finding->severity == SEVERITY_ERROR;
-}
 
 void check_passed(Checker *checker, CheckId check, const char *detail);
 void check_skipped(Checker *checker, CheckId check, const char *why);
@@ -61,11 +51,17 @@ void check_skipped(Checker *checker, CheckId check, const char *why);
 /* Records that the entry's files were really held to something, which a pass needs. */
 void count_as_verified(Checker *checker);
 
-void focus_on(Checker *checker, EntryResult *result);
+/* Adds a value to the entry's row in every report. */
+void show_in_column(Checker *checker, ColumnValue value);
+
+static inline FileResult *file_result_of(const Checker *checker, const Binding *binding)
+{
+    return &checker->result->files.items[binding - checker->bound->files.items];
+}
 
 static inline Trust *trust_of(const Checker *checker, const Binding *binding)
 {
-    return &checker->result->trust[binding - checker->bound->files.items];
+    return &file_result_of(checker, binding)->trust;
 }
 
 /* Whether the file stands at least so; if not, the check is marked as skipped for the reason. */
@@ -89,14 +85,13 @@ void check_config(Checker *checker);
 void check_claims(Checker *checker);
 void check_weights(Checker *checker);
 void check_mlagents(Checker *checker);
+void check_given_keys(Checker *checker);
+
+/* After them, for the checks across entries (across.h). */
+void record_identity(Checker *checker);
 
 /* For the release. */
 void check_manifest(Checker *checker);
-void check_expectations(Checker *checker);
-void check_duplicates(Checker *checker);
-void check_baseline(Checker *checker);
-void check_unlisted(Checker *checker);
-void check_undeclared(Checker *checker);
 
 /* ---- Why a file is wrong (causes.c) ---- */
 

@@ -78,7 +78,7 @@ static void leave_unconfirmed(Claims *claims, uint32_t line, const char *what)
 static void show_found(EntryResult *result, Topic topic, const Doc *value)
 {
     if (topic == TOPIC_SCALE)
-        result->scale = value;
+        result->scale = doc_text(value);
     else if (topic == TOPIC_STEP)
         result->step = doc_count(value);
     else

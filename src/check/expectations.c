@@ -1,64 +1,56 @@
-/* What --expect, --expect-step, --scale-key and --step-key ask for. */
-#include "check/check.h"
+/* What --expect and --expect-step ask for. */
+#include "base/map.h"
+#include "check/across.h"
 
-static void check_expected_entries(Checker *checker)
+static void check_expected_entries(Recorder *recorder)
 {
-    const Strings *expected = &checker->options->expect;
+    const Strings *expected = &recorder->options->expect;
+    if (!expected->count)
+        return;
+    Map names = {0};
+    EACH (const EntryResult, result, &recorder->report->results)
+        map_add(recorder->arena, &names, result->name);
     for (size_t i = 0; i < expected->count; i++)
-        if (!map_get(&checker->manifest->by_name, expected->items[i]))
-            flag(checker, (Site){0}, RULE_EXPECTATION_UNMET, "--expect names %s, which the manifest does not list",
-                 expected->items[i]);
+        if (!map_get(&names, expected->items[i]))
+            record_finding(recorder, NULL, (Site){0}, RULE_EXPECTATION_UNMET,
+                           "--expect names %s, which the manifest does not list", expected->items[i]);
 }
 
-static void check_expected_step(Checker *checker)
+static bool has_hiding_fault(const EntryResult *result)
 {
-    const EntryResult *result = checker->result;
-    Count expected = checker->options->expect_step;
-    /* An entry that has already failed may have no step for that reason alone. */
-    if (!expected.known || count_is(result->step, expected.value) ||
-        (!result->step.known && result->verdict == VERDICT_FAIL))
-        return;
-    const Doc *declared = checker->entry->stated[TOPIC_STEP];
-    Site site = {.check = CHECK_MANIFEST, .line = declared ? declared->line : checker->entry->line};
-    Finding *finding = flag(checker, site, RULE_EXPECTATION_UNMET, "%s is not at the step that --expect-step asks for",
-                            checker->entry->name);
-    finding->expected = grouped(checker, expected.value);
-    finding->found = result->step.known ? grouped(checker, result->step.value) : "no step is declared or stated";
+    for (size_t i = 0; i < result->findings.count; i++)
+        if (hides_the_rest(result->findings.items[i]))
+            return true;
+    return false;
 }
 
-static void check_given_key(Checker *checker, Topic topic)
+static void check_expected_step(Recorder *recorder, EntryResult *result)
 {
-    const char *key = given_key(checker->options, topic);
-    const Binding *binding = first_with_role(checker->bound, ROLE_CONFIG);
-    if (!key || checker->options->mode == MODE_MANIFEST_ONLY || (binding && !sound_config(checker, binding)))
+    Count expected = recorder->options->expect_step;
+    Count step = result->step;
+    /* An entry with a fault may have no step for that reason alone. */
+    if (!expected.known || count_is(step, expected.value) || (!step.known && has_hiding_fault(result)))
         return;
-    if (!binding) {
-        flag(checker, (Site){.check = CHECK_CONFIG, .line = checker->entry->line}, RULE_EXPECTATION_UNMET,
-             "%s has no config in which to look for %s (--%s-key)", checker->entry->name, key, topic_name(topic));
-        return;
-    }
-    Statements found = {0};
-    find_statements_at(checker->arena, binding->file->config, key, &found);
-    if (!found.count)
-        flag(checker, site_of(CHECK_CONFIG, binding), RULE_EXPECTATION_UNMET, "%s has no value at %s (--%s-key)",
-             binding->path, key, topic_name(topic));
+    Site site = {.check = CHECK_MANIFEST, .line = result->step_line};
+    Finding *finding = record_finding(recorder, result, site, RULE_EXPECTATION_UNMET,
+                                      "%s is not at the step that --expect-step asks for", result->name);
+    finding->expected = text_clone(recorder->arena, show_grouped(expected.value).text);
+    finding->found =
+        step.known ? text_clone(recorder->arena, show_grouped(step.value).text) : "no step is declared or stated";
 }
 
-void check_expectations(Checker *checker)
+void check_expectations(Recorder *recorder)
 {
-    const Options *options = checker->options;
-    check_expected_entries(checker);
+    const Options *options = recorder->options;
+    check_expected_entries(recorder);
     bool has_model = false;
-    EACH (EntryResult, result, &checker->report->results) {
-        if (result->bound->skip || !first_with_role(result->bound, ROLE_CHECKPOINT))
+    EACH (EntryResult, result, &recorder->report->results) {
+        if (result->left_out || !result_file(result, ROLE_CHECKPOINT))
             continue;
         has_model = true;
-        focus_on(checker, result);
-        check_expected_step(checker);
-        check_given_key(checker, TOPIC_SCALE);
-        check_given_key(checker, TOPIC_STEP);
+        check_expected_step(recorder, result);
     }
     if (!has_model && (options->expect_step.known || options->scale_key || options->step_key))
-        flag(checker, (Site){0}, RULE_EXPECTATION_UNMET,
-             "an option asks about a scale or a step, but no checked entry has a checkpoint");
+        record_finding(recorder, NULL, (Site){0}, RULE_EXPECTATION_UNMET,
+                       "an option asks about a scale or a step, but no checked entry has a checkpoint");
 }

@@ -31,30 +31,3 @@ void check_manifest(Checker *checker)
         flag(checker, (Site){.line = 1}, RULE_MANIFEST_WRAPPED, "the manifest was read after removing %s",
              manifest->wrapping);
 }
-
-static bool lacks_digest(const BoundEntry *bound, const Binding *binding)
-{
-    const FileClaim *claim = binding->claim;
-    return !bound->skip && !binding->is_borrowed && !claim->sha256.known && !claim->digest_is_malformed;
-}
-
-void check_undeclared(Checker *checker)
-{
-    /* One finding covers the run, so files that --allow matches must not speak for those that it does not. */
-    Strings paths[2] = {{0}};
-    Site sites[2] = {{0}};
-    EACH (const BoundEntry, bound, &checker->release->entries) {
-        EACH (const Binding, binding, &bound->files) {
-            const char *path = binding->path ? binding->path : bound->entry->name;
-            bool is_allowed = options_allow(checker->options, RULE_DIGEST_UNDECLARED, path, NULL);
-            if (lacks_digest(bound, binding) && PUSH(checker->arena, &paths[is_allowed], path) &&
-                !sites[is_allowed].path)
-                sites[is_allowed] = (Site){CHECK_DIGEST, path, binding->claim->line, SEVERITY_AS_RULED};
-        }
-    }
-    size_t shown = !paths[0].count;
-    if (paths[shown].count)
-        flag(checker, sites[shown], RULE_DIGEST_UNDECLARED, "no SHA-256 is declared for %s file%s: %s",
-             grouped(checker, paths[shown].count), plural(paths[shown].count),
-             text_list(checker->arena, &paths[shown], 3));
-}

@@ -130,7 +130,7 @@ static bool check_digest(Checker *checker, const Binding *binding, const Identit
     if (digest_equal(&claim->sha256, &found->sha256)) {
         check_passed(checker, CHECK_DIGEST,
                      found == binding->file->pointee ? "the pointer has the declared SHA-256" : "SHA-256 matches");
-        checker->report->summary.digests_matched += !binding->is_borrowed;
+        file_result_of(checker, binding)->digest_matches = true;
         count_as_verified(checker);
         return true;
     }

@@ -1,128 +1,79 @@
-/* Recording what the checks find. The severity policy is applied here and nowhere else. */
-#include "base/path.h"
-#include "check/check.h"
+#include "check/record.h"
+
+#include "check/policy.h"
 
 enum { LONGEST_JOINED_DETAIL = 200 };
 
-void focus_on(Checker *checker, EntryResult *result)
+static Severity natural_severity(RuleId rule, SeverityShift shift)
 {
-    checker->result = result;
-    checker->bound = result ? result->bound : NULL;
-    checker->entry = result ? result->bound->entry : NULL;
-}
-
-static void raise_status(Checker *checker, CheckId id, Status status, const char *detail)
-{
-    Check *check = &checker->result->checks[id];
-    check->partly_passed |= status == STATUS_PASS;
-    if (status > check->status) {
-        check->status = status;
-        check->detail = detail;
-    } else if (status == STATUS_PASS && check->status == STATUS_PASS && check->detail != detail &&
-               strlen(check->detail) < LONGEST_JOINED_DETAIL && !strstr(check->detail, detail)) {
-        check->detail = text_format(checker->arena, "%s; %s", check->detail, detail);
+    switch (shift) {
+    case SEVERITY_ONLY_A_NOTE:
+        return SEVERITY_NOTE;
+    case SEVERITY_A_WARNING:
+        return SEVERITY_WARNING;
+    case SEVERITY_AN_ERROR:
+        return SEVERITY_ERROR;
+    default:
+        return rule_info(rule)->severity;
     }
 }
 
-void check_passed(Checker *checker, CheckId check, const char *detail)
+Finding make_finding(const Recorder *recorder, const EntryResult *result, Site site, RuleId rule, const char *message)
 {
-    raise_status(checker, check, STATUS_PASS, detail);
-}
-
-void check_skipped(Checker *checker, CheckId check, const char *why)
-{
-    raise_status(checker, check, STATUS_SKIPPED, why);
-}
-
-void count_as_verified(Checker *checker)
-{
-    if (checker->result->verdict == VERDICT_SKIPPED)
-        checker->result->verdict = VERDICT_PASS;
-}
-
-static void apply_policy(const Options *options, SeverityShift shift, Finding *finding)
-{
-    finding->severity = shift == SEVERITY_ONLY_A_NOTE ? SEVERITY_NOTE : rule_info(finding->rule)->severity;
-    if (shift == SEVERITY_A_WARNING)
-        finding->severity = SEVERITY_WARNING;
-    if (shift == SEVERITY_AN_ERROR || options->denied[finding->rule])
-        finding->severity = SEVERITY_ERROR;
-    finding->allowed =
-        finding->severity != SEVERITY_NOTE && options_allow(options, finding->rule, finding->path, finding->entry);
-    if (finding->allowed)
-        finding->severity = SEVERITY_NOTE;
-}
-
-static void file_under_entry(Checker *checker, Finding *finding)
-{
-    PUSH(checker->arena, &checker->result->findings, finding);
-    if (finding_fails(finding, checker->options->strict))
-        checker->result->verdict = VERDICT_FAIL;
-    if (finding->severity != SEVERITY_NOTE || finding->allowed)
-        raise_status(checker, finding->check, finding->severity == SEVERITY_ERROR ? STATUS_FAIL : STATUS_WARN,
-                     finding->message);
-}
-
-Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
-{
-    Finding *finding = checker->muted ? NULL : NEW(checker->arena, Finding);
-    if (!finding)
-        finding = &checker->spare;
-    va_list arguments;
-    va_start(arguments, format);
-    *finding = (Finding){
+    const Report *report = recorder->report;
+    const char *entry = result ? result->name : NULL;
+    Severity natural = natural_severity(rule, site.shift);
+    return (Finding){
         .rule = rule,
         .check = site.check,
-        .entry = checker->entry ? checker->entry->name : NULL,
+        .natural = natural,
+        .severity = natural,
+        .allowed = policy_waives(recorder->options, rule, site.path, entry),
+        .entry = entry,
         .path = site.path,
-        .message = text_vformat(checker->arena, format, arguments),
+        .message = message,
         .hint = rule_info(rule)->remedy,
-        .file = checker->is_draft ? NULL : checker->manifest->path,
-        .line = checker->is_draft ? 0 : site.line,
+        .file = report->is_draft ? NULL : report->manifest_path,
+        .line = report->is_draft ? 0 : site.line,
     };
+}
+
+Finding *file_finding(Recorder *recorder, EntryResult *result, Finding finding)
+{
+    Finding *filed = report_add_finding(recorder->kept, recorder->report, result, &finding);
+    if (filed)
+        return filed;
+    recorder->spare = finding;
+    return &recorder->spare;
+}
+
+Finding *record_finding(Recorder *recorder, EntryResult *result, Site site, RuleId rule, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *message = text_vformat(recorder->arena, format, arguments);
     va_end(arguments);
-    apply_policy(checker->options, site.shift, finding);
+    return file_finding(recorder, result, make_finding(recorder, result, site, rule, message));
+}
 
-    if (finding == &checker->spare) {
-        if (checker->result)
-            check_skipped(checker, site.check, "a file that it names has a finding under its own entry");
-    } else if (PUSH(checker->arena, &checker->report->findings, finding) && checker->result) {
-        file_under_entry(checker, finding);
+void record_passed(Recorder *recorder, EntryResult *result, CheckId id, const char *detail)
+{
+    Check *check = &result->checks[id];
+    check->partly_passed = true;
+    if (check->status == STATUS_NOT_APPLICABLE) {
+        check->status = STATUS_PASS;
+        check->detail = detail;
+    } else if (check->status == STATUS_PASS && check->detail != detail &&
+               strlen(check->detail) < LONGEST_JOINED_DETAIL && !strstr(check->detail, detail)) {
+        check->detail = text_format(recorder->arena, "%s; %s", check->detail, detail);
     }
-    return finding;
 }
 
-void locate_in_file(Checker *checker, Finding *finding, const char *path, uint32_t line)
+void record_skipped(EntryResult *result, CheckId id, const char *why)
 {
-    finding->file = path_join(checker->arena, checker->release->root, path);
-    finding->line = line;
-}
-
-bool require_trust(Checker *checker, CheckId check, const Binding *binding, Trust least)
-{
-    Trust trust = *trust_of(checker, binding);
-    if (trust >= least)
-        return true;
-    const char *why = "the file has an earlier fault";
-    if (trust == TRUST_POINTER)
-        why = "only a Git LFS pointer is here";
-    else if (trust == TRUST_INTACT && !binding->file->damage && binding->file->content == CONTENT_OTHER)
-        why = "the format is not known";
-    check_skipped(checker, check, why);
-    return false;
-}
-
-const Inventory *sound_inventory(const Checker *checker, const Binding *binding)
-{
-    return *trust_of(checker, binding) == TRUST_SOUND ? binding->file->inventory : NULL;
-}
-
-const char *grouped(Checker *checker, uint64_t value)
-{
-    return text_clone(checker->arena, show_grouped(value).text);
-}
-
-const char *digest_text(Checker *checker, const Digest *digest)
-{
-    return text_clone(checker->arena, show_digest(digest).text);
+    Check *check = &result->checks[id];
+    if (check->status < STATUS_SKIPPED) {
+        check->status = STATUS_SKIPPED;
+        check->detail = why;
+    }
 }

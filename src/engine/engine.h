@@ -2,6 +2,7 @@
 #ifndef CKPTCHECK_ENGINE_ENGINE_H
 #define CKPTCHECK_ENGINE_ENGINE_H
 
+#include "model/inspection.h"
 #include "model/report.h"
 
 typedef struct {

@@ -16,9 +16,9 @@ static bool stops_inspection(const Finding *finding)
            finding->rule != RULE_PICKLE_DANGEROUS_IMPORT;
 }
 
-static Inspection *describe(Arena *arena, const char *path, const Report *report)
+static Inspection *describe(Arena *arena, const char *path, const Release *release, const Report *report)
 {
-    const BoundEntry *bound = report->release->entries.items;
+    const BoundEntry *bound = release->entries.items;
     Inspection *inspection =
         arena_copy(arena, &(Inspection){.path = path, .file = bound->files.items[0].file}, 1, sizeof *inspection);
     if (!inspection)
@@ -66,7 +66,7 @@ static void observe_and_describe(ckptcheck_result *result, Plan *plan, const cha
     }
     result->report = check_release(arena, plan->options, manifest, NULL, plan->release, false);
     if (result->report)
-        result->inspection = describe(arena, path, result->report);
+        result->inspection = describe(arena, path, plan->release, result->report);
 }
 
 static void inspect(ckptcheck_result *result, const char *path, const Options *given)

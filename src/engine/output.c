@@ -94,13 +94,14 @@ static int refuse_if_same(const char *path, const struct stat *status)
 
 static int refuse_if_checked(const Report *report, const struct stat *status)
 {
-    for (size_t i = 0; i < report->release->files.count; i++) {
-        const File *file = report->release->files.items[i];
-        if (file->device == (uint64_t)status->st_dev && file->inode == (uint64_t)status->st_ino)
+    EACH (const FileId, input, &report->inputs)
+        if (input->device == (uint64_t)status->st_dev && input->inode == (uint64_t)status->st_ino)
             return EEXIST;
-    }
-    int error = refuse_if_same(report->manifest->path, status);
-    return error || !report->baseline ? error : refuse_if_same(report->baseline->path, status);
+    int error = refuse_if_same(report->manifest_path, status);
+    EACH (const Baseline, baseline, &report->baselines)
+        if (!error)
+            error = refuse_if_same(baseline->path, status);
+    return error;
 }
 
 /* An option may have left a listed file unopened, and it is the release's all the same. */
@@ -108,10 +109,10 @@ static int refuse_if_unread(const Report *report, const struct stat *status)
 {
     char listed[PATH_MAX];
     int error = 0;
-    EACH (const BoundEntry, bound, &report->release->entries)
-        EACH (const Binding, binding, &bound->files)
-            if (!error && !binding->file && binding->path && !path_escapes(binding->path) &&
-                (size_t)snprintf(listed, sizeof listed, "%s/%s", report->release->root, binding->path) < PATH_MAX)
+    EACH (const EntryResult, result, &report->results)
+        EACH (const FileResult, file, &result->files)
+            if (!error && !file->bytes.known && file->path && !path_escapes(file->path) &&
+                (size_t)snprintf(listed, sizeof listed, "%s/%s", report->root, file->path) < PATH_MAX)
                 error = refuse_if_same(listed, status);
     return error;
 }

@@ -22,10 +22,10 @@ static void parse(void *context)
     loading->manifest = manifest_load(loading->arena, file->path, file->bytes, file->length, &loading->fault);
 }
 
-static const Manifest *load(ckptcheck_result *result, Plan *plan, const Options *options, const char *path,
-                            ManifestFile *file)
+static const Manifest *load(ckptcheck_result *result, Arena *arena, Plan *plan, const Options *options,
+                            const char *path, ManifestFile *file)
 {
-    Loading loading = {.arena = &result->arena, .file = file};
+    Loading loading = {.arena = arena, .file = file};
     if (manifest_fetch(plan, loading.arena, options, path, file, &loading.fault)) {
         /* Parsing takes one thread, and a release of many folders can use the others meanwhile. */
         if (file->named_folder && !options->root && options->mode != MODE_MANIFEST_ONLY)
@@ -43,23 +43,33 @@ static const Manifest *load(ckptcheck_result *result, Plan *plan, const Options 
     return manifest;
 }
 
-/* A baseline with a broken digest would quietly protect nothing. */
-static const Manifest *load_baseline(ckptcheck_result *result, const Options *options)
+static const Defect *first_defect(const Manifest *manifest)
+{
+    if (manifest->defects.count)
+        return manifest->defects.items;
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        if (manifest->entries.items[i]->defects.count)
+            return manifest->entries.items[i]->defects.items;
+    return NULL;
+}
+
+/* A baseline that is empty, or has a broken digest, would quietly protect nothing. */
+static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, const Options *options, const char *path)
 {
     ManifestFile file;
     Plan plan = {0};
     const Options claims_alone = {.mode = MODE_MANIFEST_ONLY, .follow_symlinks = options->follow_symlinks, .jobs = 1};
-    const Manifest *baseline = load(result, &plan, &claims_alone, *LAST(&options->baselines), &file);
+    const Manifest *baseline = load(result, arena, &plan, &claims_alone, path, &file);
     plan_close(&plan);
-    const Defect *defect = baseline && baseline->defects.count ? baseline->defects.items : NULL;
-    for (size_t i = 0; baseline && !defect && i < baseline->entries.count; i++)
-        if (baseline->entries.items[i]->defects.count)
-            defect = baseline->entries.items[i]->defects.items;
+    const Defect *defect = baseline ? first_defect(baseline) : NULL;
     if (defect)
         refuse(result, "%s:%u: %s", baseline->path, defect->line, defect->message);
-    if (result->error)
-        refuse(result, "the baseline cannot be used: %s", result->error);
-    return defect ? NULL : baseline;
+    else if (baseline && !baseline->entries.count)
+        refuse(result, "%s lists no entry, so it would protect nothing", baseline->path);
+    if (!result->error)
+        return baseline;
+    refuse(result, "the baseline cannot be used: %s", result->error);
+    return NULL;
 }
 
 static bool accept_selection(ckptcheck_result *result, const Options *options, const Manifest *manifest)
@@ -84,31 +94,36 @@ static bool accept_selection(ckptcheck_result *result, const Options *options, c
     return !result->error;
 }
 
-static void run_stages(ckptcheck_result *result, Plan *plan, const char *path, const Options *options)
+static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
 {
-    Arena *arena = &result->arena;
     ManifestFile file;
-    const Manifest *manifest = load(result, plan, options, path, &file);
+    const Manifest *manifest = load(result, arena, plan, options, path, &file);
     if (!manifest || !accept_selection(result, options, manifest))
         return;
-    const Manifest *baseline = options->baselines.count ? load_baseline(result, options) : NULL;
-    if (options->baselines.count && !baseline)
-        return;
+    Manifests baselines = {0};
+    for (size_t i = 0; i < options->baselines.count; i++) {
+        const Manifest *baseline = load_baseline(result, arena, options, options->baselines.items[i]);
+        if (!baseline || !PUSH(arena, &baselines, baseline))
+            return;
+    }
 
     Fault fault = {0};
     if (plan_open_for(plan, arena, options, manifest, file.named_folder, &fault)) {
         plan_observe(plan, manifest);
         if (!arena->failed)
-            result->report = check_release(arena, options, manifest, baseline, plan->release, false);
+            result->report = check_release(&result->arena, options, manifest, &baselines, plan->release, false);
     }
     refuse_for(result, NULL, &fault);
 }
 
+/* Claims and facts live only as long as the run; the result keeps the report alone. */
 static void verify(ckptcheck_result *result, const char *path, const Options *options)
 {
+    Arena arena = {0};
     Plan plan = {0};
-    run_stages(result, &plan, path, options);
+    run_stages(result, &arena, &plan, path, options);
     plan_close(&plan);
+    arena_discard(&arena, &result->arena);
 }
 
 ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options)

@@ -1,19 +1,138 @@
 #include "model/report.h"
 
-const char *check_name(CheckId check)
+#include "base/map.h"
+#include "base/text.h"
+
+Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, const Finding *finding)
 {
-    static const char *const names[] = {"manifest", "files", "digest", "config", "contents", "weights", "baseline"};
-    return names[check];
+    Findings *findings = result ? &result->findings : &report->release_findings;
+    Finding *copy = arena_copy(arena, finding, 1, sizeof *copy);
+    return copy && PUSH(arena, findings, copy) ? copy : NULL;
 }
 
-const char *status_name(Status status)
+static const Column *adopt_column(Report *report, const Column *column)
 {
-    static const char *const names[] = {"skipped", "pass", "skipped", "warn", "fail"};
-    return names[status];
+    for (size_t i = 0; i < report->column_count; i++)
+        if (text_is(report->columns[i].key, column->key))
+            return &report->columns[i];
+    if (report->column_count == MOST_COLUMNS)
+        return NULL;
+    report->columns[report->column_count] = *column;
+    return &report->columns[report->column_count++];
 }
 
-const char *verdict_name(Verdict verdict)
+void report_set_value(Arena *arena, Report *report, EntryResult *result, ColumnValue value)
 {
-    static const char *const names[] = {"skipped", "pass", "fail"};
-    return names[verdict];
+    value.column = adopt_column(report, value.column);
+    EACH (ColumnValue, earlier, &result->values) {
+        if (earlier->column == value.column) {
+            *earlier = value;
+            return;
+        }
+    }
+    if (value.column)
+        PUSH(arena, &result->values, value);
+}
+
+typedef struct {
+    Arena *arena;
+    Arena scratch;
+    Map copies;
+} Keeper;
+
+static void keep(Keeper *keeper, const char **text)
+{
+    if (*text)
+        *text = text_clone(keeper->arena, *text);
+}
+
+/* For what many entries have in common: one copy serves them all. */
+static void keep_once(Keeper *keeper, const char **text)
+{
+    const char *copy = *text ? map_get(&keeper->copies, *text) : NULL;
+    if (*text && !copy) {
+        copy = text_clone(keeper->arena, *text);
+        map_put(&keeper->scratch, &keeper->copies, copy, copy);
+    }
+    *text = copy;
+}
+
+/* For what is often equal to a string that has been kept already. */
+static void keep_like(Keeper *keeper, const char **text, const char *kept)
+{
+    if (*text && kept && text_is(*text, kept))
+        *text = kept;
+    else
+        keep(keeper, text);
+}
+
+static void keep_findings(Keeper *keeper, const Findings *findings, const char *entry)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        Finding *finding = findings->items[i];
+        keep_like(keeper, &finding->entry, entry);
+        keep_like(keeper, &finding->path, entry);
+        keep(keeper, &finding->message);
+        keep(keeper, &finding->expected);
+        keep(keeper, &finding->found);
+        keep_once(keeper, &finding->cause);
+        keep_once(keeper, &finding->file);
+        if (finding->hint != rule_info(finding->rule)->remedy)
+            keep_once(keeper, &finding->hint);
+    }
+}
+
+static void keep_result(Keeper *keeper, EntryResult *result)
+{
+    keep(keeper, &result->name);
+    keep_like(keeper, &result->scale, result->name);
+    keep_once(keeper, &result->run.name);
+    EACH (ColumnValue, value, &result->values)
+        keep_once(keeper, &value->text);
+    EACH (FileResult, file, &result->files) {
+        keep_like(keeper, &file->path, result->name);
+        keep_like(keeper, &file->listed_path, file->path);
+        keep_once(keeper, &file->format);
+    }
+    for (CheckId id = 0; id < CHECK_COUNT; id++)
+        keep_once(keeper, &result->checks[id].detail);
+    keep_findings(keeper, &result->findings, result->name);
+}
+
+static void keep_baseline(Keeper *keeper, Baseline *baseline)
+{
+    keep(keeper, &baseline->path);
+    keep(keeper, &baseline->label_folder);
+    EACH (PublishedEntry, entry, &baseline->entries) {
+        keep(keeper, &entry->name);
+        EACH (PublishedFile, file, &entry->files)
+            keep_like(keeper, &file->path, entry->name);
+    }
+}
+
+void report_keep_strings(Arena *arena, Report *report)
+{
+    Keeper *keeper = &(Keeper){.arena = arena};
+    keep(keeper, &report->manifest_path);
+    keep(keeper, &report->dialect);
+    keep(keeper, &report->root);
+    keep(keeper, &report->label_folder);
+    for (size_t i = 0; i < report->column_count; i++) {
+        keep(keeper, &report->columns[i].key);
+        keep(keeper, &report->columns[i].title);
+    }
+    EACH (EntryResult, result, &report->results)
+        keep_result(keeper, result);
+    keep_findings(keeper, &report->release_findings, NULL);
+    EACH (NotChecked, claim, &report->not_checked) {
+        keep(keeper, &claim->what);
+        keep_once(keeper, &claim->why);
+    }
+    EACH (UnlistedPath, unlisted, &report->unlisted) {
+        keep(keeper, &unlisted->path);
+        keep_once(keeper, &unlisted->unlistable);
+    }
+    EACH (Baseline, baseline, &report->baselines)
+        keep_baseline(keeper, baseline);
+    arena_discard(&keeper->scratch, arena);
 }

@@ -1,106 +1,88 @@
-/* Findings, and everything else that a report shows. Zero means unverified: nothing has passed until a check says so.
- */
+/* The results of one release: all that a report shows, and all that the checks across entries may read. */
 #ifndef CKPTCHECK_MODEL_REPORT_H
 #define CKPTCHECK_MODEL_REPORT_H
 
-#include "model/facts.h"
 #include "model/options.h"
+#include "model/result.h"
 
-typedef enum {
-    CHECK_MANIFEST,
-    CHECK_FILES,
-    CHECK_DIGEST,
-    CHECK_CONFIG,
-    CHECK_CONTENTS,
-    CHECK_WEIGHTS,
-    CHECK_BASELINE,
-    CHECK_COUNT,
-} CheckId;
+enum { MOST_COLUMNS = 8 };
+
+/* What a baseline says is published already. */
+typedef struct {
+    const char *path; /* of its folder, if `is_in_folder` */
+    bool is_in_folder;
+    Role role;
+    Count bytes;
+    Digest sha256;
+} PublishedFile;
 
 typedef struct {
-    RuleId rule;
-    Severity severity;
-    bool allowed;
-    CheckId check;
-    const char *cause, *entry, *path;
-    const char *message, *expected, *found, *hint;
-    const char *file; /* with `line`, the place to look; NULL if there is none */
+    const char *name;
     uint32_t line;
-} Finding;
-
-typedef VEC(Finding *) Findings;
-
-/* In rising precedence: a check that passed for one file and was skipped for another is skipped. */
-typedef enum { STATUS_NOT_APPLICABLE, STATUS_PASS, STATUS_SKIPPED, STATUS_WARN, STATUS_FAIL } Status;
+    VEC(PublishedFile) files;
+} PublishedEntry;
 
 typedef struct {
-    Status status;
-    bool partly_passed;
-    const char *detail;
-} Check;
+    const char *path;
+    const char *label_folder; /* where the folders lie that its entries are named after, or NULL */
+    VEC(PublishedEntry) entries;
+} Baseline;
 
-typedef enum { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL } Verdict;
-
-/* How far a file can be trusted; each check looks only at files that the one before left standing. */
-typedef enum {
-    TRUST_NONE,
-    TRUST_POINTER, /* an accepted stand-in */
-    TRUST_INTACT,  /* no fault in its presence, size or digest */
-    TRUST_SOUND,   /* and its content parsed */
-} Trust;
+/* A path that no entry lists. */
+typedef struct {
+    const char *path;
+    const char *unlistable; /* for a folder, why what it holds is not known */
+    bool is_explained;      /* the finding of a missing file names it */
+} UnlistedPath;
 
 typedef struct {
-    const BoundEntry *bound;
-    Verdict verdict;
-    Findings findings;
-    bool is_new; /* not in the baseline */
-    Check checks[CHECK_COUNT];
-    Trust *trust;     /* one for each of the entry's files */
-    const Doc *scale; /* from here on: as declared, or else as found */
-    Count step;
-    Real epoch;
-    Count elements, bytes;
-} EntryResult;
+    const char *what, *why;
+} NotChecked;
+
+typedef struct {
+    uint64_t device, inode;
+} FileId;
 
 typedef struct {
     size_t files, digests_declared, digests_matched;
     size_t entries[VERDICT_FAIL + 1];
     size_t findings[SEVERITY_ERROR + 1];
-    uint64_t bytes_hashed;
 } Summary;
 
 typedef struct {
-    bool passed;
     Mode mode;
-    bool strict;
-    const Manifest *manifest;
-    const Manifest *baseline;
-    const Release *release;
+    const char *manifest_path, *dialect, *root;
+    const char *label_folder; /* as a baseline's */
+    bool has_scales;
+    bool drops_old_entries; /* the manifest's writer does, and leaves their files */
+    Column columns[MOST_COLUMNS];
+    size_t column_count;
     VEC(EntryResult) results;
-    Findings findings; /* errors first */
+    Findings release_findings; /* those that belong to no result */
+    VEC(NotChecked) not_checked;
+    VEC(UnlistedPath) unlisted;
+    VEC(Baseline) baselines;
+    VEC(FileId) inputs; /* the files that were opened, which no report may replace */
+    uint64_t bytes_hashed;
+
+    /* What the policy derives. */
+    bool passed, strict;
+    Findings findings; /* all of them, errors first */
     Summary summary;
+
     bool is_draft;       /* `create` made the claims from the files and their names */
     const char *written; /* and wrote them here */
     bool has_replaced;   /* an older manifest, from which they differ by these */
     Strings changes;
 } Report;
 
-/* What `inspect` shows. */
-typedef struct {
-    const char *path;
-    const File *file;
-    Tensors tensors; /* with those of its shards, as are the imports */
-    VEC(Import) imports;
-    Findings findings; /* only those that kept it from being read */
-} Inspection;
+/* Files a copy of the finding under the result, or under the release for NULL. Returns NULL when out of memory. */
+Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, const Finding *finding);
 
-const char *check_name(CheckId check);
-const char *status_name(Status status);
-const char *verdict_name(Verdict verdict);
+/* Sets the result's value in a column, which becomes one of the report's. */
+void report_set_value(Arena *arena, Report *report, EntryResult *result, ColumnValue value);
 
-static inline bool finding_fails(const Finding *finding, bool strict)
-{
-    return finding->severity == SEVERITY_ERROR || (strict && finding->severity == SEVERITY_WARNING);
-}
+/* Copies every string into the arena, so that whatever they were borrowed from can be freed. */
+void report_keep_strings(Arena *arena, Report *report);
 
 #endif

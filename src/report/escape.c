@@ -10,12 +10,20 @@ typedef struct {
     bool is_unsafe;
 } Character;
 
-/* GitHub reads `::` at the start of a line, which wrapping can make of any word, and `##[` anywhere. */
+/*
+ * GitHub reads `::` at the start of a line, which wrapping can make of any word. `##[`, Azure's `##vso[` and TeamCity's
+ * `##teamcity[` count anywhere. Buildkite's `---`, `+++`, `~~~` and `^^^` and LUCI's `@@@` start a line.
+ */
 static bool opens_command(const char *start, const char *at)
 {
     if (*at == ':')
         return at[1] == ':' && (at == start || at[-1] == ' ');
-    return *at == '#' && at[1] == '#' && (at[2] == '[' || starts_with(at + 2, "vso["));
+    if (*at == '#' && at[1] == '#') {
+        for (at += 2; is_ascii_letter(*at);)
+            at++;
+        return *at == '[';
+    }
+    return at == start && at[1] == *at && at[2] == *at && strchr("-+~^@", *at);
 }
 
 static Character read_character(const char *start, const char *at)

@@ -1,4 +1,5 @@
 /* GitHub workflow commands, which show as annotations on the manifest's lines. */
+#include "report/folding.h"
 #include "report/overview.h"
 
 static void put_annotation(FILE *out, const Report *report, const Finding *finding)
@@ -25,14 +26,18 @@ static void put_gap(void *out, const char *line)
 /* GitHub shows ten annotations of each level, and the log has the rest. */
 static void write_github(FILE *out, const Report *report, Style style)
 {
-    Folding folding = {0};
-    for (size_t i = 0; i < report->findings.count; i++)
-        if (style.verbose || folding_shows(&folding, report, report->findings.items[i]))
-            put_annotation(out, report, report->findings.items[i]);
-    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (folding_hidden(&folding, rule))
-            fprintf(out, "%zu more of %s\n", folding_hidden(&folding, rule), rule_info(rule)->id);
-    each_gap_line(report, put_gap, out);
+    Folding folding = folding_of(report, style);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = report->findings.items[i];
+        if (!folding_next(&folding, finding))
+            continue;
+        put_annotation(out, report, finding);
+        if (folding_ends(&folding)) {
+            put_escaped(out, ESCAPE_TERMINAL, describe_fold(&folding).text);
+            putc('\n', out);
+        }
+    }
+    each_gap_line(report, style, put_gap, out);
     if (put_new_entries(NULL, ESCAPE_TERMINAL, report, 0)) {
         fputs("New since the baseline: ", out);
         put_new_entries(out, ESCAPE_TERMINAL, report, 20);

@@ -1,6 +1,10 @@
 /* One page that needs no script and no network, in light and dark. */
+#include "report/folding.h"
 #include "report/html_chart.h"
+#include "report/matrix.h"
 #include "report/overview.h"
+
+enum { MOST_FILES = 500 };
 
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
@@ -29,7 +33,8 @@ static const char head[] =
     ".bars{display:grid;grid-template-columns:fit-content(40%) 1fr max-content;gap:.35rem .8rem;align-items:center}\n"
     "svg{display:block;width:100%}svg text{fill:var(--soft);font-size:11px}rect,circle{fill:var(--note)}"
     "rect.fail,circle.fail,rect.skipped,circle.skipped{fill:var(--tone)}\n"
-    ".grid{stroke:var(--rule)}.line{stroke:var(--note);stroke-width:2}footer{margin-top:2rem}\n"
+    ".grid{stroke:var(--rule)}.line{stroke:var(--note);stroke-width:2}.plot::first-letter{text-transform:uppercase}"
+    "footer{margin-top:2rem}\n"
     "</style>\n";
 
 static void put_element(FILE *out, const char *open, const char *text, const char *close)
@@ -42,13 +47,13 @@ static void put_element(FILE *out, const char *open, const char *text, const cha
 static void put_header(FILE *out, const Report *report)
 {
     fputs(head, out);
-    put_element(out, report->passed ? "<title>PASS: " : "<title>FAIL: ", report->manifest->path, "</title>\n");
+    put_element(out, report->passed ? "<title>PASS: " : "<title>FAIL: ", report->manifest_path, "</title>\n");
     fprintf(out, "<header class=\"card %s\"><h1>%s</h1>\n<p>", report->passed ? "pass" : "fail",
             report->passed ? "PASS: no fault in what was checked" : "FAIL: the release has a fault");
     put_conclusion(out, report);
-    put_element(out, ".</p>\n<p><small><code>", report->manifest->path, "</code> &middot; ");
-    fprintf(out, "%s manifest &middot; root ", report->manifest->dialect);
-    put_element(out, "<code>", report->release->root, "</code></small></p>\n");
+    put_element(out, ".</p>\n<p><small><code>", report->manifest_path, "</code> &middot; ");
+    fprintf(out, "%s manifest &middot; root ", report->dialect);
+    put_element(out, "<code>", report->root, "</code></small></p>\n");
     if (put_new_entries(NULL, ESCAPE_MARKUP, report, 0)) {
         fputs("<p>New since the baseline: ", out);
         put_new_entries(out, ESCAPE_MARKUP, report, 100);
@@ -57,26 +62,30 @@ static void put_header(FILE *out, const Report *report)
     fputs("</header>\n", out);
 }
 
+static void put_row(FILE *out, const Matrix *matrix, const EntryResult *result)
+{
+    put_element(out, "\n<tr><td>", result->name, "");
+    for (const MatrixColumn *column = matrix->columns; column < matrix->columns + matrix->count; column++) {
+        Cell cell = matrix_cell(result, column);
+        if (column->kind == COLUMN_CHECK) {
+            const Check *check = &result->checks[column->check];
+            put_element(out, "<td title=\"", check->detail ? check->detail : "does not apply", "\">");
+            fprintf(out, "<b class=%s>%s</b>", status_name(check->status), cell.text);
+        } else {
+            put_element(out, column->is_number ? "<td class=number>" : "<td>", cell.text, "");
+        }
+    }
+}
+
 static void put_matrix(FILE *out, const Report *report, Style style)
 {
     Matrix matrix = matrix_of(report, style.verbose);
     fprintf(out, "<h2>Entries</h2>\n<div class=card><table>\n<tr><th>%s", matrix.name_title);
     for (size_t i = 0; i < matrix.count; i++)
-        fprintf(out, "<th%s>%s", matrix.columns[i].is_check ? "" : " class=number", matrix.columns[i].title);
-    EACH (const EntryResult, result, &report->results) {
-        if (!matrix_shows(&matrix, result))
-            continue;
-        put_element(out, "\n<tr><td>", result->bound->entry->name, "");
-        for (const Column *column = matrix.columns; column < matrix.columns + matrix.count; column++) {
-            const Check *check = column->is_check ? &result->checks[column->id] : NULL;
-            if (check) {
-                put_element(out, "<td title=\"", check->detail ? check->detail : "does not apply", "\">");
-                fprintf(out, "<b class=%s>%s</b>", status_name(check->status), matrix_cell(result, column).text);
-            } else {
-                fprintf(out, "<td class=number>%s", matrix_cell(result, column).text);
-            }
-        }
-    }
+        put_element(out, matrix.columns[i].is_number ? "<th class=number>" : "<th>", matrix.columns[i].title, "");
+    EACH (const EntryResult, result, &report->results)
+        if (matrix_shows(&matrix, result))
+            put_row(out, &matrix, result);
     fputs("\n</table>\n<p><small>skip: not checked &middot; part: checked only in part &middot; -: does not "
           "apply</small></p>\n",
           out);
@@ -108,15 +117,18 @@ static void put_finding(FILE *out, const Finding *finding)
 
 static void put_findings(FILE *out, const Report *report, Style style)
 {
-    Folding folding = {0};
+    Folding folding = folding_of(report, style);
     fputs("<h2>Findings</h2>\n", out);
-    for (size_t i = 0; i < report->findings.count; i++)
-        if (style.verbose || folding_shows(&folding, report, report->findings.items[i]))
-            put_finding(out, report->findings.items[i]);
-    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (folding_hidden(&folding, rule))
-            fprintf(out, "<p><small>%s more of <code>%s</code> (-v shows all)</small></p>\n",
-                    show_grouped(folding_hidden(&folding, rule)).text, rule_info(rule)->id);
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const Finding *finding = report->findings.items[i];
+        if (!folding_next(&folding, finding))
+            continue;
+        put_finding(out, finding);
+        if (!folding_ends(&folding))
+            continue;
+        fprintf(out, "<article class=\"card %s\">", severity_name(finding->severity));
+        put_element(out, "<p>", describe_fold(&folding).text, "</p></article>\n");
+    }
 }
 
 static void put_gap(void *out, const char *line)
@@ -124,14 +136,13 @@ static void put_gap(void *out, const char *line)
     put_element(out, "<li>", line, "\n");
 }
 
-static void put_file(FILE *out, const Binding *binding)
+static void put_file(FILE *out, const FileResult *file)
 {
-    const File *file = binding->file && binding->file->presence == PRESENCE_READ ? binding->file : NULL;
-    const Digest *declared = &binding->claim->sha256;
-    const Digest *found = file && file->found.sha256.known ? &file->found.sha256 : NULL;
+    const Digest *declared = &file->expected_sha256;
+    const Digest *found = file->sha256.known ? &file->sha256 : NULL;
     bool matches = found && digest_equal(declared, found);
-    put_element(out, "<tr><td>", binding->path ? binding->path : role_name(binding->role), "");
-    fprintf(out, "<td class=number>%s<td>", file ? show_grouped(file->found.bytes).text : "-");
+    put_element(out, "<tr><td>", file->path ? file->path : role_name(file->role), "");
+    fprintf(out, "<td class=number>%s<td>", file->bytes.known ? show_grouped(file->bytes.value).text : "-");
     if (found)
         fprintf(out, "<code>%s</code> %s", show_digest(found).text,
                 matches           ? "<b class=pass>matches</b>"
@@ -143,6 +154,20 @@ static void put_file(FILE *out, const Binding *binding)
     fputs(found || declared->known ? "\n" : "-\n", out);
 }
 
+static void put_files(FILE *out, const Report *report, Style style)
+{
+    size_t count = 0;
+    fputs("<h2>Files</h2>\n<div class=card><table>\n<tr><th>path<th class=number>bytes<th>SHA-256\n", out);
+    EACH (const EntryResult, result, &report->results)
+        EACH (const FileResult, file, &result->files)
+            if (++count <= MOST_FILES || style.verbose)
+                put_file(out, file);
+    fputs("</table>\n", out);
+    if (count > MOST_FILES && !style.verbose)
+        fprintf(out, "<p><small>%s more (-v shows all)</small></p>\n", show_grouped(count - MOST_FILES).text);
+    fputs("</div>\n", out);
+}
+
 static void write_html(FILE *out, const Report *report, Style style)
 {
     put_header(out, report);
@@ -150,20 +175,14 @@ static void write_html(FILE *out, const Report *report, Style style)
         put_matrix(out, report, style);
     if (report->findings.count)
         put_findings(out, report, style);
-    if (each_gap_line(report, NULL, NULL)) {
+    if (each_gap_line(report, style, NULL, NULL)) {
         fputs("<h2>Not checked</h2>\n<div class=card><ul>\n", out);
-        each_gap_line(report, put_gap, out);
+        each_gap_line(report, style, put_gap, out);
         fputs("</ul></div>\n", out);
     }
     put_html_chart(out, report);
-    if (report->summary.files) {
-        fputs("<h2>Files</h2>\n<div class=card><table>\n<tr><th>path<th class=number>bytes<th>SHA-256\n", out);
-        EACH (const BoundEntry, bound, &report->release->entries)
-            EACH (const Binding, binding, &bound->files)
-                if (!binding->is_borrowed)
-                    put_file(out, binding);
-        fputs("</table></div>\n", out);
-    }
+    if (report->summary.files)
+        put_files(out, report, style);
     fputs("<footer><small>Written by ckptcheck " CKPTCHECK_VERSION ".</small></footer>\n</html>\n", out);
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/text.h"
 #include "report/escape.h"
 
 enum { MOST_BARS = 24, WIDTH = 720, HEIGHT = 220, LEFT = 64, RIGHT = 700, TOP = 14, BOTTOM = 190 };
@@ -22,18 +23,23 @@ static long place(Range range, double value, int from, int to)
     return lround(from + (span > 0 ? (value / 2 - range.low / 2) / span : 0.5) * (to - from));
 }
 
-static const Training *plotted(const EntryResult *result)
+static Real plotted(const EntryResult *result, const Column *column)
 {
-    const Training *training = result->bound->entry->training;
-    return training && training->reward.known && result->step.known && !training->copy_of ? training : NULL;
+    const ColumnValue *value = result_value(result, column);
+    return value && result->step.known && !result->run.is_copy ? value->number : (Real){0};
 }
 
-static void put_axes(FILE *out, Range steps, Range rewards)
+static bool are_in_one_run(const EntryResult *a, const EntryResult *b)
 {
-    const double levels[] = {rewards.low, rewards.high};
+    return a->run.name && b->run.name && text_is(a->run.name, b->run.name);
+}
+
+static void put_axes(FILE *out, Range steps, Range values)
+{
+    const double levels[] = {values.low, values.high};
     const double ends[] = {steps.low, steps.high};
     for (size_t i = 0; i < 2; i++) {
-        long y = place(rewards, levels[i], BOTTOM, TOP);
+        long y = place(values, levels[i], BOTTOM, TOP);
         fprintf(out, "<path class=grid d=\"M%d %ldH%d\"/><text x=%d y=%ld text-anchor=end>%s</text>", LEFT, y, RIGHT,
                 LEFT - 10, y + 4, show_rounded(levels[i]).text);
         fprintf(out, "<text x=%ld y=%d text-anchor=%s>step %s</text>\n", place(steps, ends[i], LEFT, RIGHT), HEIGHT - 6,
@@ -44,38 +50,39 @@ static void put_axes(FILE *out, Range steps, Range rewards)
     }
 }
 
-static bool put_rewards(FILE *out, const Report *report)
+static bool put_plot(FILE *out, const Report *report, const Column *column)
 {
     Range steps = {INFINITY, -INFINITY};
-    Range rewards = steps;
+    Range values = steps;
     EACH (const EntryResult, result, &report->results) {
-        if (plotted(result)) {
+        if (plotted(result, column).known) {
             widen(&steps, (double)result->step.value);
-            widen(&rewards, plotted(result)->reward.value);
+            widen(&values, plotted(result, column).value);
         }
     }
     if (steps.low > steps.high)
         return false;
-    fprintf(
-        out,
-        "<h2>Reward by step</h2>\n<div class=card><svg viewBox=\"0 0 %d %d\" role=img aria-label=\"Reward by step\">\n",
-        WIDTH, HEIGHT);
-    put_axes(out, steps, rewards);
-    const Training *previous = NULL;
+    fputs("<h2 class=plot>", out);
+    put_escaped(out, ESCAPE_MARKUP, column->title);
+    fprintf(out, " by step</h2>\n<div class=card><svg viewBox=\"0 0 %d %d\" role=img aria-label=\"", WIDTH, HEIGHT);
+    put_escaped(out, ESCAPE_MARKUP, column->title);
+    fputs(" by step\">\n", out);
+    put_axes(out, steps, values);
+    const EntryResult *previous = NULL;
     long from_x = 0;
     long from_y = 0;
     EACH (const EntryResult, result, &report->results) {
-        const Training *training = plotted(result);
-        if (!training)
+        Real value = plotted(result, column);
+        if (!value.known)
             continue;
         long x = place(steps, (double)result->step.value, LEFT, RIGHT);
-        long y = place(rewards, training->reward.value, BOTTOM, TOP);
-        if (previous && previous->behaviour == training->behaviour)
+        long y = place(values, value.value, BOTTOM, TOP);
+        if (previous && are_in_one_run(previous, result))
             fprintf(out, "<path class=line d=\"M%ld %ldL%ld %ld\"/>", from_x, from_y, x, y);
         fprintf(out, "<circle class=%s cx=%ld cy=%ld r=4><title>", verdict_name(result->verdict), x, y);
-        put_escaped(out, ESCAPE_MARKUP, result->bound->entry->name);
-        fprintf(out, ": %s</title></circle>\n", show_rounded(training->reward.value).text);
-        previous = training;
+        put_escaped(out, ESCAPE_MARKUP, result->name);
+        fprintf(out, ": %s</title></circle>\n", show_rounded(value.value).text);
+        previous = result;
         from_x = x;
         from_y = y;
     }
@@ -91,12 +98,11 @@ static void put_sizes(FILE *out, const Report *report)
         widen(&sizes, (double)report->results.items[i].bytes.value);
     if (sizes.high <= 0)
         return;
-    fprintf(out, "<h2>Size by %s%s</h2>\n<div class=\"card bars\">\n",
-            report->manifest->scales.count ? "scale" : "entry",
+    fprintf(out, "<h2>Size by %s%s</h2>\n<div class=\"card bars\">\n", report->has_scales ? "scale" : "entry",
             count < report->results.count ? ", for the first few" : "");
     for (const EntryResult *result = report->results.items; result < report->results.items + count; result++) {
         fputs("<span>", out);
-        put_escaped(out, ESCAPE_MARKUP, result->bound->entry->name);
+        put_escaped(out, ESCAPE_MARKUP, result->name);
         fprintf(out,
                 "</span><svg height=14 role=presentation><rect class=%s width=\"%ld%%\" height=14 rx=3 "
                 "/></svg><span>%s</span>\n",
@@ -108,6 +114,10 @@ static void put_sizes(FILE *out, const Report *report)
 
 void put_html_chart(FILE *out, const Report *report)
 {
-    if (!put_rewards(out, report))
+    bool has_plot = false;
+    for (size_t i = 0; i < report->column_count; i++)
+        if (report->columns[i].is_plotted)
+            has_plot |= put_plot(out, report, &report->columns[i]);
+    if (!has_plot)
         put_sizes(out, report);
 }

@@ -27,21 +27,20 @@ void json_findings(JsonWriter *writer, const Findings *findings)
     json_close(writer, ']');
 }
 
-static void write_file(JsonWriter *writer, const Binding *binding)
+static void write_file(JsonWriter *writer, const FileResult *file)
 {
-    const File *file = binding->file && binding->file->presence == PRESENCE_READ ? binding->file : NULL;
     json_open_inline(writer, NULL, '{');
-    json_string(writer, "path", binding->path);
-    json_string(writer, "role", role_name(binding->role));
-    json_count(writer, "expected_bytes", binding->claim->bytes);
-    json_count(writer, "bytes", file ? count_of(file->found.bytes) : (Count){0});
-    json_digest(writer, "expected_sha256", &binding->claim->sha256);
-    json_digest(writer, "sha256", file ? &file->found.sha256 : NULL);
-    json_string(writer, "format", file && file->inventory ? file->inventory->format_name : NULL);
-    if (file && file->pointee) {
+    json_string(writer, "path", file->path);
+    json_string(writer, "role", role_name(file->role));
+    json_count(writer, "expected_bytes", file->expected_bytes);
+    json_count(writer, "bytes", file->bytes);
+    json_digest(writer, "expected_sha256", &file->expected_sha256);
+    json_digest(writer, "sha256", &file->sha256);
+    json_string(writer, "format", file->format);
+    if (file->pointee) {
         json_open(writer, "lfs_pointer", '{');
-        json_count(writer, "bytes", count_of(file->pointee->bytes));
-        json_digest(writer, "sha256", &file->pointee->sha256);
+        json_count(writer, "bytes", count_of(file->pointee_bytes));
+        json_digest(writer, "sha256", file->pointee);
         json_close(writer, '}');
     }
     json_close(writer, '}');
@@ -49,22 +48,22 @@ static void write_file(JsonWriter *writer, const Binding *binding)
 
 static void write_entry(JsonWriter *writer, const EntryResult *result)
 {
-    const Entry *entry = result->bound->entry;
     json_open(writer, NULL, '{');
-    json_string(writer, "name", entry->name);
+    json_string(writer, "name", result->name);
     json_string(writer, "verdict", verdict_name(result->verdict));
-    json_string(writer, "scale", doc_text(result->scale));
+    json_string(writer, "scale", result->scale);
     json_count(writer, "step", result->step);
     json_real(writer, "epoch", result->epoch);
     json_count(writer, "elements", result->elements);
-    if (entry->training) {
-        json_real(writer, "reward", entry->training->reward);
-        json_real(writer, "elo", entry->training->elo);
+    EACH (const ColumnValue, value, &result->values) {
+        if (value->column->is_text)
+            json_string(writer, value->column->key, value->text);
+        else
+            json_real(writer, value->column->key, value->number);
     }
     json_open(writer, "files", '[');
-    EACH (const Binding, binding, &result->bound->files)
-        if (!binding->is_borrowed)
-            write_file(writer, binding);
+    EACH (const FileResult, file, &result->files)
+        write_file(writer, file);
     json_close(writer, ']');
     json_open(writer, "checks", '[');
     for (CheckId id = 0; id < CHECK_COUNT; id++) {
@@ -94,7 +93,7 @@ static void write_summary(JsonWriter *writer, const Report *report)
         {"files", summary->files},
         {"digests_declared", summary->digests_declared},
         {"digests_matched", summary->digests_matched},
-        {"bytes_hashed", summary->bytes_hashed},
+        {"bytes_hashed", report->bytes_hashed},
         {"errors", summary->findings[SEVERITY_ERROR]},
         {"warnings", summary->findings[SEVERITY_WARNING]},
         {"notes", summary->findings[SEVERITY_NOTE]},
@@ -108,17 +107,23 @@ static void write_summary(JsonWriter *writer, const Report *report)
 static void write_context(JsonWriter *writer, const Report *report)
 {
     json_open(writer, "manifest", '{');
-    json_string(writer, "path", report->manifest->path);
-    json_string(writer, "dialect", report->manifest->dialect);
-    json_string(writer, "root", report->release->root);
+    json_string(writer, "path", report->manifest_path);
+    json_string(writer, "dialect", report->dialect);
+    json_string(writer, "root", report->root);
     json_close(writer, '}');
-    if (report->baseline) {
+    if (report->baselines.count) {
         json_open(writer, "baseline", '{');
-        json_string(writer, "path", report->baseline->path);
+        json_string(writer, "path", LAST(&report->baselines)->path);
+        if (report->baselines.count > 1) {
+            json_open(writer, "paths", '[');
+            EACH (const Baseline, baseline, &report->baselines)
+                json_string(writer, NULL, baseline->path);
+            json_close(writer, ']');
+        }
         json_open(writer, "new", '[');
         EACH (const EntryResult, result, &report->results)
             if (result->is_new)
-                json_string(writer, NULL, result->bound->entry->name);
+                json_string(writer, NULL, result->name);
         json_close(writer, ']');
         json_close(writer, '}');
     }
@@ -145,7 +150,7 @@ static void write_json(FILE *out, const Report *report, Style style)
     json_close(writer, ']');
     json_findings(writer, &report->findings);
     json_open(writer, "not_checked", '[');
-    EACH (const Unchecked, unchecked, &report->manifest->unchecked) {
+    EACH (const NotChecked, unchecked, &report->not_checked) {
         json_open_inline(writer, NULL, '{');
         json_string(writer, "what", unchecked->what);
         json_string(writer, "why", unchecked->why);

@@ -2,7 +2,7 @@
 #ifndef CKPTCHECK_REPORT_JSON_FINDINGS_H
 #define CKPTCHECK_REPORT_JSON_FINDINGS_H
 
-#include "model/report.h"
+#include "model/result.h"
 #include "report/json_writer.h"
 
 enum { JSON_SCHEMA_VERSION = 1 };

@@ -63,7 +63,7 @@ static void add_test(Suite *suite, const TestCase *test)
     fputs("    <testcase", out);
     put_attribute(out, "classname", test->class_name);
     put_attribute(out, "name", test->name);
-    put_attribute(out, "file", suite->report->manifest->path);
+    put_attribute(out, "file", suite->report->manifest_path);
     putc('>', out);
     if (failure) {
         fprintf(out, "<failure type=\"%s\"", rule_info(failure->rule)->id);
@@ -88,7 +88,7 @@ static void add_test(Suite *suite, const TestCase *test)
 
 static void add_entry(Suite *suite, const EntryResult *result)
 {
-    const char *name = result->bound->entry->name;
+    const char *name = result->name;
     TestCase test = {name, name, result->findings.items, result->findings.count, CHECK_COUNT, NULL};
     if (suite->report->results.count > MOST_ITEMISED_ENTRIES) {
         test.skipped = result->verdict == VERDICT_SKIPPED ? "not checked" : NULL;
@@ -111,16 +111,13 @@ static void add_tests(Suite *suite)
     const Report *report = suite->report;
     EACH (const EntryResult, result, &report->results)
         add_entry(suite, result);
-    size_t number = 0;
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const Finding *finding = report->findings.items[i];
-        if (finding->entry && map_get(&report->manifest->by_name, finding->entry))
-            continue;
+    for (size_t i = 0; i < report->release_findings.count; i++) {
+        Finding *const *finding = &report->release_findings.items[i];
         char name[80];
-        snprintf(name, sizeof name, "release: %s (%zu)", rule_info(finding->rule)->id, ++number);
-        add_test(suite, &(TestCase){"release", name, &report->findings.items[i], 1, CHECK_COUNT, NULL});
+        snprintf(name, sizeof name, "release: %s (%zu)", rule_info((*finding)->rule)->id, i + 1);
+        add_test(suite, &(TestCase){"release", name, finding, 1, CHECK_COUNT, NULL});
     }
-    EACH (const Unchecked, unchecked, &report->manifest->unchecked)
+    EACH (const NotChecked, unchecked, &report->not_checked)
         add_test(suite, &(TestCase){.class_name = "release", .name = unchecked->what, .skipped = unchecked->why});
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/inspection.h"
 #include "model/report.h"
 
 typedef struct {

@@ -10,13 +10,31 @@ Ink severity_ink(Severity severity)
     return inks[severity];
 }
 
-void put_inked(FILE *out, Style style, Ink ink, const char *text)
+static void start_ink(FILE *out, Style style, Ink ink)
 {
     static const char *const codes[] = {"", "1", "2", "1;31", "1;33", "32", "1;34"};
     if (style.color && ink != INK_PLAIN)
-        fprintf(out, "\033[%sm%s\033[0m", codes[ink], text);
-    else
-        fputs(text, out);
+        fprintf(out, "\033[%sm", codes[ink]);
+}
+
+static void end_ink(FILE *out, Style style, Ink ink)
+{
+    if (style.color && ink != INK_PLAIN)
+        fputs("\033[0m", out);
+}
+
+void put_inked(FILE *out, Style style, Ink ink, const char *text)
+{
+    start_ink(out, style, ink);
+    fputs(text, out);
+    end_ink(out, style, ink);
+}
+
+void put_inked_text(FILE *out, Style style, Ink ink, const char *text)
+{
+    start_ink(out, style, ink);
+    put_escaped(out, ESCAPE_TERMINAL, text);
+    end_ink(out, style, ink);
 }
 
 void put_wrapped(FILE *out, const char *text, size_t column, size_t indent)

@@ -13,6 +13,9 @@ Ink severity_ink(Severity severity);
 /* Writes the project's own words, unescaped. */
 void put_inked(FILE *out, Style style, Ink ink, const char *text);
 
+/* The same for untrusted text. */
+void put_inked_text(FILE *out, Style style, Ink ink, const char *text);
+
 /* Writes untrusted text from `column`, wrapping between words at the indent, and ends the line. */
 void put_wrapped(FILE *out, const char *text, size_t column, size_t indent);
 

@@ -1,28 +1,35 @@
 /* The report for a terminal: the matrix, then the findings, then one closing line. */
+#include "report/folding.h"
+#include "report/matrix.h"
 #include "report/overview.h"
 #include "report/terminal.h"
 
-enum { NARROWEST_NAME = 5, MOST_LISTED = 20 };
+enum { NARROWEST_NAME = 5, MOST_LISTED = 20, MOST_DISTINCT_VALUES = 4 };
 
 typedef struct {
     size_t name, gap, rest;
-    size_t columns[VALUE_COLUMNS + CHECK_COUNT];
+    size_t columns[MOST_MATRIX_COLUMNS];
 } Widths;
+
+static size_t width_of(const char *text)
+{
+    return visible_width(text, strlen(text));
+}
 
 static Widths measure(const Matrix *matrix)
 {
     Widths widths = {.name = NARROWEST_NAME, .gap = 2};
     size_t total = 0;
     for (size_t i = 0; i < matrix->count; i++)
-        widths.columns[i] = strlen(matrix->columns[i].title);
+        widths.columns[i] = width_of(matrix->columns[i].title);
     EACH (const EntryResult, result, &matrix->report->results) {
-        const char *name = result->bound->entry->name;
+        const char *name = result->name;
         if (!matrix_shows(matrix, result))
             continue;
-        widths.name = (size_t)max_u64(widths.name, visible_width(name, strlen(name)));
+        widths.name = (size_t)max_u64(widths.name, width_of(name));
         for (size_t i = 0; i < matrix->count; i++)
             widths.columns[i] =
-                (size_t)max_u64(widths.columns[i], strlen(matrix_cell(result, &matrix->columns[i]).text));
+                (size_t)max_u64(widths.columns[i], width_of(matrix_cell(result, &matrix->columns[i]).text));
     }
     for (size_t i = 0; i < matrix->count; i++)
         total += widths.columns[i];
@@ -33,10 +40,23 @@ static Widths measure(const Matrix *matrix)
     return widths;
 }
 
-/* First the gaps narrow, then the titles; a name that still does not fit takes a line of its own. */
+static void drop_text_columns(Matrix *matrix)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < matrix->count; i++)
+        if (matrix->columns[i].kind == COLUMN_CHECK || matrix->columns[i].is_number)
+            matrix->columns[kept++] = matrix->columns[i];
+    matrix->count = kept;
+}
+
+/* First the gaps narrow, then columns of text go, then titles shorten; a name that still does not fit takes a line. */
 static Widths fit_to_terminal(Matrix *matrix)
 {
     Widths widths = measure(matrix);
+    if (widths.name + widths.rest <= TERMINAL_WIDTH)
+        return widths;
+    drop_text_columns(matrix);
+    widths = measure(matrix);
     if (widths.name + widths.rest <= TERMINAL_WIDTH)
         return widths;
     for (size_t i = 0; i < matrix->count; i++)
@@ -52,26 +72,44 @@ static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *
 {
     static const Ink inks[] = {INK_DIM, INK_GREEN, INK_DIM, INK_YELLOW, INK_RED};
     if (result) {
-        put_first_column(out, result->bound->entry->name, widths->name);
+        put_first_column(out, result->name, widths->name);
     } else {
         put_inked(out, style, INK_BOLD, matrix->name_title);
         fprintf(out, "%*s", (int)(widths->name - strlen(matrix->name_title)), "");
     }
     size_t owed = 0;
     for (size_t i = 0; i < matrix->count; i++) {
-        const Column *column = &matrix->columns[i];
-        Label cell = result ? matrix_cell(result, column) : (Label){{0}};
+        const MatrixColumn *column = &matrix->columns[i];
+        Cell cell = result ? matrix_cell(result, column) : (Cell){{0}};
         const char *text = result ? cell.text : column->title;
-        size_t padding = widths->columns[i] - strlen(text);
-        fprintf(out, "%*s", (int)(owed + widths->gap + (column->is_check ? 0 : padding)), "");
-        put_inked(out, style,
-                  !result            ? INK_BOLD
-                  : column->is_check ? inks[result->checks[column->id].status]
-                                     : INK_PLAIN,
-                  text);
-        owed = column->is_check ? padding : 0;
+        size_t padding = widths->columns[i] - width_of(text);
+        Ink ink = result ? INK_PLAIN : INK_BOLD;
+        if (result && column->kind == COLUMN_CHECK)
+            ink = inks[result->checks[column->check].status];
+        fprintf(out, "%*s", (int)(owed + widths->gap + (column->is_number ? padding : 0)), "");
+        put_inked_text(out, style, ink, text);
+        owed = column->is_number ? 0 : padding;
     }
     putc('\n', out);
+}
+
+/* A column that the terminal has no room for: "architecture: BertModel, GPT2Model". */
+static void put_distinct_values(FILE *out, const Report *report, const Column *column)
+{
+    const char *values[MOST_DISTINCT_VALUES + 1];
+    Strings seen = {.items = values};
+    EACH (const EntryResult, result, &report->results) {
+        const ColumnValue *value = result_value(result, column);
+        if (value && value->text && seen.count < COUNT_OF(values) && !strings_contain(&seen, value->text))
+            values[seen.count++] = value->text;
+    }
+    char line[500];
+    size_t length = (size_t)snprintf(line, sizeof line, "%.40s:", column->title);
+    for (size_t i = 0; i < seen.count; i++)
+        length += (size_t)snprintf(line + length, sizeof line - length, "%s %.70s", i ? "," : "",
+                                   i < MOST_DISTINCT_VALUES ? values[i] : "and others (-v shows all)");
+    if (seen.count)
+        put_wrapped(out, line, 0, 2);
 }
 
 static void put_matrix(FILE *out, const Report *report, Style style)
@@ -79,6 +117,7 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     if (!report->results.count)
         return;
     Matrix matrix = matrix_of(report, style.verbose);
+    size_t column_count = matrix.count;
     Widths widths = fit_to_terminal(&matrix);
     put_row(out, style, &matrix, &widths, NULL);
     EACH (const EntryResult, result, &report->results)
@@ -89,16 +128,19 @@ static void put_matrix(FILE *out, const Report *report, Style style)
         put_folded_rows(out, &matrix);
         putc('\n', out);
     }
+    for (size_t i = 0; matrix.count < column_count && i < report->column_count; i++)
+        if (report->columns[i].is_text)
+            put_distinct_values(out, report, &report->columns[i]);
     putc('\n', out);
 }
 
 static void put_heading(FILE *out, const Report *report)
 {
     char rest[4200];
-    const char *path = report->manifest->path;
-    snprintf(rest, sizeof rest, "(%s manifest, root %.4096s)", report->manifest->dialect, report->release->root);
-    size_t width = visible_width(path, strlen(path));
-    bool fits = width + 1 + visible_width(rest, strlen(rest)) <= TERMINAL_WIDTH;
+    const char *path = report->manifest_path;
+    snprintf(rest, sizeof rest, "(%s manifest, root %.4096s)", report->dialect, report->root);
+    size_t width = width_of(path);
+    bool fits = width + 1 + width_of(rest) <= TERMINAL_WIDTH;
     put_escaped(out, ESCAPE_TERMINAL, path);
     putc(fits ? ' ' : '\n', out);
     put_wrapped(out, rest, fits ? width + 1 : 0, 1);
@@ -107,7 +149,15 @@ static void put_heading(FILE *out, const Report *report)
 
 static void put_details(FILE *out, const EntryResult *result)
 {
-    put_wrapped(out, result->bound->entry->name, 0, 2);
+    put_wrapped(out, result->name, 0, 2);
+    EACH (const ColumnValue, value, &result->values) {
+        if (!value->text)
+            continue;
+        char line[200];
+        snprintf(line, sizeof line, "%.40s: %.150s", value->column->title, value->text);
+        fputs("  ", out);
+        put_wrapped(out, line, 2, 4);
+    }
     for (size_t id = 0; id < CHECK_COUNT; id++) {
         const Check *check = &result->checks[id];
         if (check->status == STATUS_NOT_APPLICABLE)
@@ -121,10 +171,9 @@ static void put_details(FILE *out, const EntryResult *result)
 static void put_computed_digests(FILE *out, const Report *report, Style style)
 {
     size_t count = 0;
-    EACH (const BoundEntry, bound, &report->release->entries) {
-        EACH (const Binding, binding, &bound->files) {
-            if (!binding->file || !binding->file->found.sha256.known || binding->is_borrowed ||
-                (binding->claim->sha256.known && !style.verbose))
+    EACH (const EntryResult, result, &report->results) {
+        EACH (const FileResult, file, &result->files) {
+            if (!file->sha256.known || (file->expected_sha256.known && !style.verbose))
                 continue;
             if (!count++)
                 put_inked(out, style, INK_BOLD,
@@ -132,8 +181,8 @@ static void put_computed_digests(FILE *out, const Report *report, Style style)
             if (count > MOST_LISTED && !style.verbose)
                 continue;
             fputs("  ", out);
-            put_first_column(out, binding->path, TERMINAL_WIDTH - DIGEST_DIGITS - 4);
-            fprintf(out, "  %s\n", show_digest(&binding->file->found.sha256).text);
+            put_first_column(out, file->path, TERMINAL_WIDTH - DIGEST_DIGITS - 4);
+            fprintf(out, "  %s\n", show_digest(&file->sha256).text);
         }
     }
     if (count > MOST_LISTED && !style.verbose)
@@ -156,9 +205,9 @@ static void put_overview(FILE *out, const Report *report, Style style)
         putc('\n', out);
     }
     put_computed_digests(out, report, style);
-    if (each_gap_line(report, NULL, NULL)) {
+    if (each_gap_line(report, style, NULL, NULL)) {
         put_inked(out, style, INK_BOLD, "Not checked\n");
-        each_gap_line(report, put_item, out);
+        each_gap_line(report, style, put_item, out);
         putc('\n', out);
     }
     size_t new_count = 0;
@@ -166,7 +215,7 @@ static void put_overview(FILE *out, const Report *report, Style style)
         if (result->is_new && !new_count++)
             put_inked(out, style, INK_BOLD, "New since the baseline\n");
         if (result->is_new && (new_count <= MOST_LISTED || style.verbose))
-            put_item(out, result->bound->entry->name);
+            put_item(out, result->name);
     }
     if (new_count > MOST_LISTED && !style.verbose)
         fprintf(out, "  ... %s more (-v shows all)\n", show_grouped(new_count - MOST_LISTED).text);
@@ -175,19 +224,19 @@ static void put_overview(FILE *out, const Report *report, Style style)
 
 static void put_findings(FILE *out, const Report *report, Style style)
 {
-    Folding folding = {0};
+    Folding folding = folding_of(report, style);
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = report->findings.items[i];
-        if (style.quiet ? !finding_fails(finding, report->strict)
-                        : !style.verbose && !folding_shows(&folding, report, finding))
+        if (!folding_next(&folding, finding) || (style.quiet && !finding_fails(finding, report->strict)))
             continue;
         put_finding(out, style, finding);
         putc('\n', out);
+        if (!folding_ends(&folding))
+            continue;
+        put_inked(out, style, severity_ink(finding->severity), "... ");
+        put_wrapped(out, describe_fold(&folding).text, 4, 4);
+        putc('\n', out);
     }
-    for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-        if (folding_hidden(&folding, rule))
-            fprintf(out, "... %s more of %s (-v shows all)\n\n", show_grouped(folding_hidden(&folding, rule)).text,
-                    rule_info(rule)->id);
 }
 
 static void put_creation(FILE *out, const Report *report, Style style)

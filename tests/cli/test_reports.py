@@ -170,6 +170,15 @@ class Escaping(Case):
         self.stays_text(folder.name)
         self.assertIn("file=a%2Cb%3A", self.text("--format", "github", path=folder.name).out)
 
+    def test_commands_of_other_runners(self):
+        names = ("##teamcity[buildStatus status='SUCCESS']", "a ##vso[task.complete]", "--- group", "@@@STEP@@@")
+        save_json(self.manifest, [{"path": f"{name}.txt", "sha256": "ab" * 32} for name in names])
+        for kind in FORMATS:
+            out = self.text("--format", kind, "-v").exits(1).out
+            self.assertIn("teamcity", out)
+            self.assertNotRegex(out, r"(?m)##\w*\[|^(---|@@@)", kind)
+        self.assertCountEqual(self.verify().entries, [f"{name}.txt" for name in names])
+
     def test_complaints(self):
         save_json(self.manifest, {"format_version": NASTY, "models": {}})
         for run in (self.text(), self.text(path=NASTY), self.text("--allow", NASTY), self.program(NASTY)):
@@ -212,9 +221,28 @@ class Layout(Case):
         suite = ElementTree.fromstring(self.text("--format", "junit").out)
         self.assertEqual(len(suite.findall(".//failure")), 2)
 
-    def test_every_failure_is_shown(self):
-        save_json(self.manifest, {f"absent-{i}.txt": "ab" * 32 for i in range(300)})
-        self.assertEqual(self.text().exits(1).out.count("error[file-missing]"), 300)
+    def test_thousands_of_failures_are_folded(self):
+        write(self.root / "a.txt", "a")
+        save_json(self.manifest, {f"absent-{i}.txt": "ab" * 32 for i in range(5000)} | {"a.txt": "ab" * 32})
+        for kind in ("text", "markdown", "github", "html"):
+            with self.subTest(kind):
+                out = self.text("--format", kind).exits(1).out
+                self.assertIn("4,990 more of file-missing, 5,000 in all: absent-10.txt", out)
+                self.assertEqual((out.count(" is missing") <= 30, "digest-mismatch" in out), (True, True))
+                self.assertEqual("4,981 more entries, 4,981 failed" in out, kind != "github")
+                self.assertIn("absent-4999.txt is missing", self.text("--format", kind, "-v").out)
+        self.assertEqual(self.text("-q").out.count("error["), 11)
+        self.assertEqual(self.text("-q", "-v").out.count("error["), 5001)
+        self.assertEqual(len(ElementTree.fromstring(self.text("--format", "junit").out).findall(".//failure")), 5001)
+
+    def test_repeated_notes_are_folded_apart_from_failures(self):
+        save_json(self.manifest, {f"{name}{i}.txt": "ab" * 32 for name in "ab" for i in range(11)})
+        for kind in ("text", "markdown", "github", "html"):
+            out = self.text("--format", kind, "--allow", "file-missing:a*").exits(1).out
+            self.assertIn("9 more of file-missing, 11 in all: a2.txt", out)
+            self.assertIn("b10.txt is missing", out)
+            self.assertEqual(out.count("more of"), 1)
+        self.assertEqual(len(self.verify("--allow", "file-missing:a*").findings), 22)
 
 
 class Terminal(Case):

@@ -1,0 +1,142 @@
+#include "check/describe.h"
+
+static const char *label_folder_of(const Manifest *manifest)
+{
+    return manifest->dialect && text_is(manifest->dialect, "steps") ? "checkpoints" : NULL;
+}
+
+void describe_release(Arena *arena, Report *report, const Manifest *manifest, const Release *release)
+{
+    report->manifest_path = manifest->path;
+    report->dialect = manifest->dialect;
+    report->root = release->root;
+    report->label_folder = label_folder_of(manifest);
+    report->drops_old_entries = manifest->root_rule == ROOT_RUN_FOLDER;
+    report->has_scales = manifest->scales.count > 0;
+    EACH (const Unchecked, unchecked, &manifest->unchecked)
+        PUSH(arena, &report->not_checked, (NotChecked){unchecked->what, unchecked->why});
+    RESERVE(arena, &report->unlisted, release->strays.count);
+    EACH (const Stray, stray, &release->strays)
+        PUSH(arena, &report->unlisted, (UnlistedPath){.path = stray->path, .unlistable = stray->unlistable});
+    RESERVE(arena, &report->inputs, release->files.count);
+    for (size_t i = 0; i < release->files.count; i++) {
+        const File *file = release->files.items[i];
+        PUSH(arena, &report->inputs, (FileId){file->device, file->inode});
+        if (file->found.sha256.known)
+            report->bytes_hashed += file->found.bytes;
+    }
+}
+
+static PublishedFile describe_published(const FileClaim *claim)
+{
+    return (PublishedFile){
+        .path = claim->path,
+        .is_in_folder = claim->locate == LOCATE_IN_FOLDER,
+        .role = claim->role,
+        .bytes = claim->bytes_are_vague ? (Count){0} : claim->bytes,
+        .sha256 = claim->sha256,
+    };
+}
+
+void describe_baseline(Arena *arena, Report *report, const Manifest *baseline)
+{
+    Baseline described = {.path = baseline->path, .label_folder = label_folder_of(baseline)};
+    RESERVE(arena, &described.entries, baseline->entries.count);
+    for (size_t i = 0; i < baseline->entries.count; i++) {
+        const Entry *entry = baseline->entries.items[i];
+        PublishedEntry published = {.name = entry->name, .line = entry->line};
+        RESERVE(arena, &published.files, entry->files.count);
+        EACH (const FileClaim, claim, &entry->files)
+            if (claim->locate != LOCATE_IF_PRESENT)
+                PUSH(arena, &published.files, describe_published(claim));
+        PUSH(arena, &described.entries, published);
+    }
+    PUSH(arena, &report->baselines, described);
+}
+
+static FileResult describe_file(Arena *arena, const Binding *binding)
+{
+    const FileClaim *claim = binding->claim;
+    FileResult result = {
+        .path = binding->path,
+        .listed_path = claim->locate == LOCATE_IN_FOLDER ? NULL : claim->path,
+        .role = binding->role,
+        .line = claim->line,
+        .sha256_line = claim->sha256_line,
+        .expected_bytes = claim->bytes,
+        .expected_sha256 = claim->sha256,
+        .lacks_digest = !claim->sha256.known && !claim->digest_is_malformed,
+    };
+    const File *file = binding->file;
+    if (!file || file->presence != PRESENCE_READ)
+        return result;
+    result.bytes = count_of(file->found.bytes);
+    result.sha256 = file->found.sha256;
+    result.format = file->inventory ? file->inventory->format_name : NULL;
+    if (file->pointee) {
+        result.pointee = arena_copy(arena, &file->pointee->sha256, 1, sizeof(Digest));
+        result.pointee_bytes = file->pointee->bytes;
+    }
+    return result;
+}
+
+static Count total_bytes(const BoundEntry *bound)
+{
+    Count total = {0};
+    EACH (const Binding, binding, &bound->files) {
+        Count bytes = binding->claim->bytes;
+        if (binding->file && binding->file->presence == PRESENCE_READ &&
+            (!bytes.known || binding->claim->bytes_are_vague))
+            bytes = count_of(file_identity(binding->file, true)->bytes);
+        if (bytes.known)
+            total = count_of(saturating_add(total.value, bytes.value));
+    }
+    return total;
+}
+
+static LeftOut left_out_for(Skip skip)
+{
+    if (skip == SKIP_NONE)
+        return LEFT_OUT_BY_NOTHING;
+    return skip == SKIP_ABSENT ? LEFT_OUT_AS_ABSENT : LEFT_OUT_BY_ONLY;
+}
+
+void describe_entry(Arena *arena, Report *report, EntryResult *result, const BoundEntry *bound)
+{
+    const Entry *entry = bound->entry;
+    const Doc *step = entry->stated[TOPIC_STEP];
+    *result = (EntryResult){
+        .name = entry->name,
+        .line = entry->line,
+        .step_line = step ? step->line : entry->line,
+        .left_out = left_out_for(bound->skip),
+        .scale = doc_text(entry->stated[TOPIC_SCALE]),
+        .step = doc_count(step),
+        .epoch = doc_real(entry->stated[TOPIC_EPOCH]),
+        .elements = entry->elements,
+        .bytes = total_bytes(bound),
+        .named_step = entry->named_step,
+    };
+    RESERVE(arena, &result->files, bound->files.count);
+    EACH (const Binding, binding, &bound->files)
+        PUSH(arena, &result->files, describe_file(arena, binding));
+
+    static const Column reward = {"reward", "reward", .is_plotted = true};
+    static const Column elo = {.key = "elo", .title = "Elo"};
+    const Training *training = entry->training;
+    if (!training)
+        return;
+    result->run =
+        (RunPlace){training->behaviour, (uint32_t)training->position, training->is_final, training->copy_of != NULL};
+    report_set_value(arena, report, result, (ColumnValue){&reward, .number = training->reward});
+    report_set_value(arena, report, result, (ColumnValue){&elo, .number = training->elo});
+}
+
+void drop_borrowed_files(EntryResult *result, const BoundEntry *bound)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < result->files.count; i++)
+        if (!bound->files.items[i].is_borrowed)
+            result->files.items[kept++] = result->files.items[i];
+    result->files.count = kept;
+}

@@ -1,0 +1,28 @@
+/* Each config has a value where --scale-key and --step-key say. */
+#include "check/check.h"
+
+static void check_given_key(Checker *checker, Topic topic)
+{
+    const char *key = given_key(checker->options, topic);
+    const Binding *binding = first_with_role(checker->bound, ROLE_CONFIG);
+    if (!key || (binding && !sound_config(checker, binding)))
+        return;
+    if (!binding) {
+        flag(checker, (Site){.check = CHECK_CONFIG, .line = checker->entry->line}, RULE_EXPECTATION_UNMET,
+             "%s has no config in which to look for %s (--%s-key)", checker->entry->name, key, topic_name(topic));
+        return;
+    }
+    Statements found = {0};
+    find_statements_at(checker->arena, binding->file->config, key, &found);
+    if (!found.count)
+        flag(checker, site_of(CHECK_CONFIG, binding), RULE_EXPECTATION_UNMET, "%s has no value at %s (--%s-key)",
+             binding->path, key, topic_name(topic));
+}
+
+void check_given_keys(Checker *checker)
+{
+    if (!first_with_role(checker->bound, ROLE_CHECKPOINT))
+        return;
+    check_given_key(checker, TOPIC_SCALE);
+    check_given_key(checker, TOPIC_STEP);
+}

@@ -1,0 +1,35 @@
+#include "model/result.h"
+
+const char *check_name(CheckId check)
+{
+    static const char *const names[] = {"manifest", "files", "digest", "config", "contents", "weights", "baseline"};
+    return names[check];
+}
+
+const char *status_name(Status status)
+{
+    static const char *const names[] = {"skipped", "pass", "skipped", "warn", "fail"};
+    return names[status];
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {"skipped", "pass", "fail"};
+    return names[verdict];
+}
+
+const FileResult *result_file(const EntryResult *result, Role role)
+{
+    EACH (const FileResult, file, &result->files)
+        if (file->role == role)
+            return file;
+    return NULL;
+}
+
+const ColumnValue *result_value(const EntryResult *result, const Column *column)
+{
+    EACH (const ColumnValue, value, &result->values)
+        if (value->column == column)
+            return value;
+    return NULL;
+}
