@@ -82,6 +82,7 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
         return NULL;
     manifest->path = path;
     manifest->wrapping = file.wrapping;
+    manifest->secret = file.secret;
     Loader loader = {.arena = arena, .manifest = manifest, .file = &file, .fault = fault};
 
     const Dialect *dialect = bid_on_text(&loader);

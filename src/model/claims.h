@@ -81,6 +81,7 @@ typedef struct {
     const char *dialect;
     const Doc *doc; /* NULL for a checksum list */
     const char *wrapping;
+    Secret secret;
     VEC(Entry *) entries;
     Map by_name;
     Map scales; /* folded */

@@ -6,12 +6,52 @@
 
 enum { LARGEST_UNSORTED_MAP = 16, LONGEST_QUOTE = 80, LONGEST_KEY_IN_PATH = 256 };
 
+/* The text itself, or a copy with its access tokens hidden. The first of them becomes the doc's. */
+static const char *without_secrets(Arena *arena, Doc *doc, const char *text, const char *key)
+{
+    size_t length = strlen(text);
+    if (!secret_is_in(text, length, key))
+        return text;
+    char *copy = arena_copy(arena, text, length + 1, 1);
+    Secret *secret = NEW(arena, Secret);
+    if (!copy || !secret)
+        return "";
+    secret_hide(copy, length, key, secret);
+    secret->line = doc->line;
+    if (!doc->secret)
+        doc->secret = secret;
+    return copy;
+}
+
 Doc *doc_scalar(Arena *arena, DocKind kind, const char *text, uint32_t line)
 {
     Doc *doc = NEW(arena, Doc);
-    if (doc)
-        *doc = (Doc){.kind = kind, .line = line, .text = text};
+    if (!doc)
+        return NULL;
+    *doc = (Doc){.kind = kind, .line = line, .text = text};
+    if (kind == DOC_TEXT)
+        doc->text = without_secrets(arena, doc, text, NULL);
     return doc;
+}
+
+/* A token may be a key, or be known only by its key. */
+static void hide_secrets_in_item(Arena *arena, Doc *container, DocItem *item)
+{
+    if (item->key)
+        item->key = without_secrets(arena, container, item->key, NULL);
+    if (item->key && doc_is(item->value, DOC_TEXT) && secret_is_named(item->value->text, item->key)) {
+        Doc *value = doc_scalar(arena, DOC_TEXT, "", item->value->line);
+        if (!value)
+            return;
+        value->text = without_secrets(arena, value, item->value->text, item->key);
+        item->value = value;
+    }
+    if (container->secret || !item->value || !item->value->secret)
+        return;
+    Secret *secret = arena_copy(arena, item->value->secret, 1, sizeof *secret);
+    if (secret && !*secret->key)
+        secret_set_key(secret, item->key);
+    container->secret = secret;
 }
 
 static int compare_items(const void *a, const void *b)
@@ -27,10 +67,13 @@ Doc *doc_container(Arena *arena, DocKind kind, const DocItem *items, size_t coun
     Doc *doc = doc_scalar(arena, kind, "", line);
     if (!doc)
         return NULL;
-    doc->items = arena_copy(arena, items, count, sizeof *items);
+    DocItem *kept = arena_copy(arena, items, count, sizeof *items);
+    for (size_t i = 0; kept && i < count; i++)
+        hide_secrets_in_item(arena, doc, &kept[i]);
+    doc->items = kept;
     doc->count = count;
-    if (kind == DOC_MAP && count > LARGEST_UNSORTED_MAP) {
-        DocItem *sorted = arena_copy(arena, items, count, sizeof *items);
+    if (kept && kind == DOC_MAP && count > LARGEST_UNSORTED_MAP) {
+        DocItem *sorted = arena_copy(arena, kept, count, sizeof *items);
         if (sorted)
             vec_sort(sorted, count, sizeof *sorted, compare_items);
         doc->by_key = sorted;

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/number.h"
+#include "base/secret.h"
 
 typedef enum {
     DOC_NULL,
@@ -33,6 +34,7 @@ struct Doc {
     const DocItem *items;
     size_t count;
     const DocItem *by_key; /* a large map's items again, sorted */
+    const Secret *secret;  /* the first access token that was hidden in it, at any depth */
 };
 
 static inline const DocItem *doc_begin(const Doc *doc)

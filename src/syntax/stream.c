@@ -166,8 +166,40 @@ bool stream_le(Stream *stream, size_t width, uint64_t *value)
     return read;
 }
 
+void stream_hide_secrets(Stream *stream, char *text, size_t length)
+{
+    secret_hide(text, length, stream->last_text, &stream->secret);
+    size_t kept = length <= LONGEST_SECRET_KEY ? length : 0;
+    memcpy(stream->last_text, text, kept);
+    stream->last_text[kept] = '\0';
+}
+
 char *stream_text(Stream *stream, Arena *arena, uint64_t length)
 {
     char *text = stream_has(stream, length) ? arena_alloc(arena, (size_t)length + 1, 1) : NULL;
-    return text && stream_read(stream, text, (size_t)length) ? text : NULL;
+    if (!text || !stream_read(stream, text, (size_t)length))
+        return NULL;
+    stream_hide_secrets(stream, text, (size_t)length);
+    return text;
+}
+
+bool stream_skip_text(Stream *stream, uint64_t length)
+{
+    char part[8 * LONGEST_SECRET];
+    size_t carried = 0;
+    for (bool is_text = length >= SHORTEST_SECRET; is_text && length;) {
+        size_t more = (size_t)min_u64(length, sizeof part - carried);
+        if (!stream_read(stream, part + carried, more))
+            return false;
+        length -= more;
+        size_t filled = carried + more;
+        size_t whole = length ? secret_whole_words(part, filled) : filled;
+        if (filled - whole > LONGEST_SECRET)
+            whole = filled;
+        stream_hide_secrets(stream, part, whole);
+        is_text = !memchr(part, '\0', whole);
+        carried = filled - whole;
+        memmove(part, part + whole, carried);
+    }
+    return stream_skip(stream, length);
 }

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "base/fault.h"
+#include "base/secret.h"
 
 /* A file that can be read anywhere. Callers of `read_at` stay within `size`. */
 typedef struct Source {
@@ -42,6 +43,8 @@ typedef struct {
     z_stream *inflater;
     uint8_t *deflated_buffer;
     uint64_t deflated_taken;
+    Secret secret;                          /* the first access token in its strings */
+    char last_text[LONGEST_SECRET_KEY + 1]; /* which may be the key of the next */
 } Stream;
 
 /* A new stream covers its whole source. It needs no closing. */
@@ -64,8 +67,14 @@ bool stream_peek(Stream *stream, uint8_t *byte);
 /* An unsigned integer of 1 to 8 bytes. */
 bool stream_le(Stream *stream, size_t width, uint64_t *value);
 
-/* A NUL-terminated copy, or NULL. Nothing is allocated for bytes that are not there. */
+/* A NUL-terminated copy with access tokens hidden, or NULL. Nothing is allocated for bytes that are not there. */
 char *stream_text(Stream *stream, Arena *arena, uint64_t length);
+
+/* Skips a string that is not wanted, looking for access tokens in it unless it proves to be binary. */
+bool stream_skip_text(Stream *stream, uint64_t length);
+
+/* Hides the access tokens in a string that a reader has put together by itself. */
+void stream_hide_secrets(Stream *stream, char *text, size_t length);
 
 /* A raw-deflate inflater that lives in the arena, or NULL. */
 z_stream *inflater_new(Arena *arena);

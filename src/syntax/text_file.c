@@ -147,6 +147,7 @@ bool text_file_read(Arena *arena, const char *name, const uint8_t *bytes, size_t
         return false;
 
     *file = (TextFile){.text = text};
+    secret_hide(text, strlen(text), NULL, &file->secret);
     bool named_yaml = word_in_nocase(path_extension(name), "yaml yml");
     const char *first = text + strspn(text, SPACE);
     if (!opens_json(first))

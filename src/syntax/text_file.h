@@ -9,6 +9,7 @@ typedef struct {
     const char *text;     /* UTF-8 with LF line ends, and blanks where a wrapping was, so lines keep their numbers */
     const char *wrapping; /* what was removed around it, or NULL */
     const char *title;    /* the first line of it, or NULL */
+    Secret secret;        /* the first access token that was hidden in it */
     bool must_be_json;
     bool may_be_json;
 } TextFile;
