@@ -11,6 +11,7 @@ typedef struct {
     uint32_t first_absent_line;
     /* Writers have counted total_size in each of these ways. */
     uint64_t tensor_bytes, untied_bytes, file_bytes, bool_bytes;
+    uint64_t elements, tied_elements;
 } Shards;
 
 static void add_shard(Shards *shards, const Binding *shard, const Inventory *inventory)
@@ -33,6 +34,9 @@ static void add_shard(Shards *shards, const Binding *shard, const Inventory *inv
     shards->tensor_bytes = saturating_add(shards->tensor_bytes, bytes);
     shards->untied_bytes =
         saturating_add(shards->untied_bytes, inventory->tied_bytes.known ? inventory->tied_bytes.value : bytes);
+    shards->elements = saturating_add(shards->elements, inventory->elements);
+    shards->tied_elements = saturating_add(
+        shards->tied_elements, inventory->tied_elements.known ? inventory->tied_elements.value : inventory->elements);
     shards->file_bytes += shard->file->found.bytes;
 }
 
@@ -45,6 +49,14 @@ static Finding *flag_index(const Shards *shards, uint32_t line, const char *what
     return finding;
 }
 
+/* huggingface_hub counts the whole storage of a weight that is a slice of one, although only the slice is saved. */
+static bool counts_whole_storages(const Shards *shards, Count declared)
+{
+    Count parameters = doc_count(doc_get(shards->index->file->inventory->metadata, "total_parameters"));
+    return declared.known && declared.value > shards->tensor_bytes &&
+           (count_is(parameters, shards->elements) || count_is(parameters, shards->tied_elements));
+}
+
 static void check_total_size(const Shards *shards)
 {
     Checker *checker = shards->checker;
@@ -52,7 +64,8 @@ static void check_total_size(const Shards *shards)
     Count declared = doc_count(total);
     uint64_t bools_as_bits = shards->tensor_bytes - shards->bool_bytes + shards->bool_bytes / 8;
     if (doc_is_absent(total) || count_is(declared, shards->tensor_bytes) || count_is(declared, shards->untied_bytes) ||
-        count_is(declared, shards->file_bytes) || count_is(declared, bools_as_bits))
+        count_is(declared, shards->file_bytes) || count_is(declared, bools_as_bits) ||
+        counts_whole_storages(shards, declared))
         return;
     Finding *finding =
         flag_index(shards, total->line, "has a total_size that is not the size of the shards' tensors", NULL);

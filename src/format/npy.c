@@ -139,8 +139,11 @@ static bool read_header(Probe *probe, Type *type, Shape *shape)
     if (!stream_read(stream, start, sizeof start))
         return false;
     uint8_t version = start[MAGIC_BYTES];
-    if (memcmp(start, MAGIC, MAGIC_BYTES) != 0 || version < 1 || version > 3)
-        return fail(&probe->fault, FAULT_MALFORMED, "an array has no npy header of version 1 to 3");
+    uint8_t minor_version = start[MAGIC_BYTES + 1];
+    if (memcmp(start, MAGIC, MAGIC_BYTES) != 0 || !version)
+        return fail(&probe->fault, FAULT_MALFORMED, "an array has no npy header");
+    if (version > 3 || minor_version)
+        return fail(&probe->fault, FAULT_UNSUPPORTED, "npy version %d.%d is not known", version, minor_version);
     if (!stream_le(stream, version == 1 ? 2 : 4, &length) || !stream_has(stream, length))
         return false;
     Arena arena = {0};
@@ -153,25 +156,31 @@ static bool read_header(Probe *probe, Type *type, Shape *shape)
 
 static bool read_objects(Probe *probe, Pickles *pickles)
 {
-    Stream *stream = &probe->stream;
-    if (!pickle_load(stream, pickles))
-        return pickles->stopped_at_joblib_array &&
-               fail(&probe->fault, FAULT_MALFORMED, "its pickle holds a joblib array, which NumPy cannot load");
-    uint64_t left = stream_left(stream);
-    return !left || fail(&probe->fault, FAULT_TRAILING, "its pickle is followed by %s more byte%s",
-                         show_grouped(left).text, plural(left));
+    if (pickle_load(&probe->stream, pickles))
+        return true;
+    return pickles->stopped_at_joblib_array &&
+           fail(&probe->fault, FAULT_MALFORMED, "its pickle holds a joblib array, which NumPy cannot load");
 }
 
 static bool expect_data(Probe *probe, const Tensor *tensor)
 {
     uint64_t left = stream_left(&probe->stream);
-    const char *name = *tensor->name ? tensor->name : "the array";
-    return left == tensor->bytes || fail(&probe->fault, left < tensor->bytes ? FAULT_TRUNCATED : FAULT_TRAILING,
-                                         "%.200s has %s bytes of data, but its shape and type need %s", name,
-                                         show_grouped(left).text, show_grouped(tensor->bytes).text);
+    return left >= tensor->bytes ||
+           fail(&probe->fault, FAULT_TRUNCATED, "%.200s has %s bytes of data, but its shape and type need %s",
+                *tensor->name ? tensor->name : "the array", show_grouped(left).text, show_grouped(tensor->bytes).text);
 }
 
-bool npy_read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *views, uint64_t base)
+static bool read_scalar(Probe *probe, NumpyArrays *arrays, const View *view)
+{
+    const Tensor *tensor = view->tensor;
+    uint8_t bytes[16];
+    return stream_read(&probe->stream, bytes, tensor->dtype->unit_bytes) &&
+           PUSH(probe->scratch, &arrays->scalars,
+                (DocItem){tensor->name, element_doc(probe->arena, tensor->dtype, view->big_endian, bytes)});
+}
+
+/* Gives the position at which the array ends, and does not move there: the data may be deflated. */
+static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *views, uint64_t base, uint64_t *end)
 {
     Stream *stream = &probe->stream;
     Type type = {0};
@@ -182,24 +191,38 @@ bool npy_read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *
     Tensor *tensor = probe_add_tensor(probe, name, dtype, shape.sizes, shape.rank);
     if (!tensor)
         return false;
-    if (type.holds_objects)
-        return read_objects(probe, &arrays->pickles);
+    if (type.holds_objects) {
+        bool is_read = read_objects(probe, &arrays->pickles);
+        *end = stream->position;
+        return is_read;
+    }
     if (!dtype->unit_bytes) {
         tensor->bytes = saturating_mul(tensor->elements, type.width);
         tensor->scanned |= dtype != dtype_unknown();
         tensor->tally.nonzero = true;
-        return expect_data(probe, tensor);
     }
+    if (!expect_data(probe, tensor))
+        return false;
+    *end = stream->position + tensor->bytes;
+    if (!dtype->unit_bytes)
+        return true;
     View view = dense_view(tensor, base + stream->position);
     view.big_endian = type.big_endian;
-    if (!expect_data(probe, tensor) || !probe_add_view(probe, views, view))
-        return false;
-    if (shape.rank || !*name)
-        return true;
-    uint8_t bytes[16];
-    return stream_read(stream, bytes, dtype->unit_bytes) &&
-           PUSH(probe->scratch, &arrays->scalars,
-                (DocItem){tensor->name, element_doc(probe->arena, dtype, type.big_endian, bytes)});
+    return probe_add_view(probe, views, view) && (shape.rank || !*name || read_scalar(probe, arrays, &view));
+}
+
+static bool refuse_rest(Probe *probe, const char *name, uint64_t length)
+{
+    return fail(&probe->fault, FAULT_TRAILING, "%.200s is followed by %s more byte%s", *name ? name : "the array",
+                show_grouped(length).text, plural(length));
+}
+
+bool npy_read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *views, uint64_t base)
+{
+    uint64_t length = probe->stream.region.length;
+    uint64_t end;
+    return read_array(probe, arrays, name, views, base, &end) &&
+           (end == length || refuse_rest(probe, name, length - end));
 }
 
 bool npy_finish(Probe *probe, const NumpyArrays *arrays)
@@ -214,11 +237,32 @@ static Bid bid(const Probe *probe)
     return probe_starts_with(probe, MAGIC, MAGIC_BYTES) ? BID_MAGIC : BID_NONE;
 }
 
+/* numpy.save may be called again and again on one open file, and numpy.load likewise. */
+static bool read_arrays(Probe *probe, NumpyArrays *arrays)
+{
+    Stream *stream = &probe->stream;
+    const char *name = "";
+    for (uint64_t count = 1;; count++) {
+        uint64_t end;
+        uint8_t next;
+        if (!read_array(probe, arrays, name, &probe->pass.views, 0, &end) ||
+            !stream_skip(stream, end - stream->position))
+            return false;
+        if (!stream_left(stream))
+            return true;
+        if (!stream_peek(stream, &next))
+            return false;
+        if (next != (uint8_t)*MAGIC)
+            return refuse_rest(probe, name, stream_left(stream));
+        name = text_format(probe->scratch, "array %s", show_plain(count + 1).text);
+    }
+}
+
 static bool probe_npy(Probe *probe)
 {
     probe_claim(probe);
     NumpyArrays arrays = {0};
-    bool read = npy_read_array(probe, &arrays, "", &probe->pass.views, 0);
+    bool read = read_arrays(probe, &arrays);
     return npy_finish(probe, &arrays) && read;
 }
 

@@ -1,6 +1,6 @@
 /* ONNX: one protobuf ModelProto. The weights are the main graph's initializers. */
 #include "base/limit.h"
-#include "format/onnx_tensor.h"
+#include "format/onnx_graph.h"
 
 enum {
     MODEL_IR_VERSION = 1,
@@ -8,21 +8,20 @@ enum {
     MODEL_VERSION = 5,
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
-    MODEL_PROPERTY = 14
+    MODEL_PROPERTY = 14,
+    MODEL_TRAINING = 20,
+    MODEL_FUNCTION = 25,
 };
-enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_SPARSE_INITIALIZER = 15 };
-enum { NODE_ATTRIBUTE = 5 };
-enum { ATTRIBUTE_TENSOR = 5, ATTRIBUTE_GRAPH = 6, ATTRIBUTE_TENSORS = 10, ATTRIBUTE_GRAPHS = 11 };
 enum { FIRST_IR_WITH_OPSETS = 3, HIGHEST_PLAUSIBLE_IR = 63 };
 
 typedef struct {
     Onnx onnx;
     uint64_t ir_version, model_version;
     const char *producer;
-    size_t graphs, opsets, depth;
+    size_t graphs, opsets;
     DocItems properties;
     Map property_keys;
-} Model;
+} ModelFields;
 
 /* There is no magic number: a model opens with its IR version, then another of its fields. */
 static Bid bid(const Probe *probe)
@@ -33,44 +32,7 @@ static Bid bid(const Probe *probe)
     return BID_WEAK;
 }
 
-static bool descend(Model *model, const ProtoField *field, ProtoVisitor visit)
-{
-    return field->wire != WIRE_BYTES || proto_each_field(&model->onnx.probe->stream, field->end, visit, model);
-}
-
-static bool visit_graph(void *context, const ProtoField *field);
-
-static bool visit_attribute(void *context, const ProtoField *field)
-{
-    Model *model = context;
-    if (field->number == ATTRIBUTE_TENSOR || field->number == ATTRIBUTE_TENSORS)
-        return onnx_read_tensor(&model->onnx, field, false);
-    if (field->number != ATTRIBUTE_GRAPH && field->number != ATTRIBUTE_GRAPHS)
-        return true;
-    bool read =
-        within_limit(&model->onnx.probe->fault, LIMIT_DEPTH, ++model->depth) && descend(model, field, visit_graph);
-    model->depth--;
-    return read;
-}
-
-static bool visit_node(void *context, const ProtoField *field)
-{
-    return field->number != NODE_ATTRIBUTE || descend(context, field, visit_attribute);
-}
-
-static bool visit_graph(void *context, const ProtoField *field)
-{
-    Model *model = context;
-    if (field->number == GRAPH_SPARSE_INITIALIZER)
-        probe_skip(model->onnx.probe, "sparse initializers are not inspected");
-    if (field->number == GRAPH_INITIALIZER && model->depth)
-        probe_skip(model->onnx.probe, "the initializers of nested graphs are not scanned");
-    if (field->number == GRAPH_INITIALIZER)
-        return onnx_read_tensor(&model->onnx, field, !model->depth);
-    return field->number != GRAPH_NODE || descend(model, field, visit_node);
-}
-
-static bool add_property(Model *model, const char *key, const Doc *value)
+static bool add_property(ModelFields *model, const char *key, const Doc *value)
 {
     Probe *probe = model->onnx.probe;
     if (!map_add(probe->scratch, &model->property_keys, key))
@@ -79,7 +41,7 @@ static bool add_property(Model *model, const char *key, const Doc *value)
            PUSH(probe->scratch, &model->properties, (DocItem){text_clone(probe->arena, key), value});
 }
 
-static bool read_property(Model *model, const ProtoField *field)
+static bool read_property(ModelFields *model, const ProtoField *field)
 {
     Arena *arena = model->onnx.probe->arena;
     OnnxPair pair;
@@ -89,7 +51,7 @@ static bool read_property(Model *model, const ProtoField *field)
 
 static bool visit_model(void *context, const ProtoField *field)
 {
-    Model *model = context;
+    ModelFields *model = context;
     Probe *probe = model->onnx.probe;
     if (field->wire == WIRE_VARINT && field->number == MODEL_IR_VERSION) {
         if (model->graphs)
@@ -106,7 +68,11 @@ static bool visit_model(void *context, const ProtoField *field)
         return onnx_read_text(&model->onnx, field, &model->producer);
     if (field->number == MODEL_PROPERTY)
         return read_property(model, field);
-    return field->number != MODEL_GRAPH || descend(model, field, visit_graph);
+    if (field->number == MODEL_TRAINING)
+        return onnx_read_training(&model->onnx, field);
+    if (field->number == MODEL_FUNCTION)
+        return onnx_read_function(&model->onnx, field);
+    return field->number != MODEL_GRAPH || onnx_read_graph(&model->onnx, field);
 }
 
 static bool is_identifier(const char *text)
@@ -119,7 +85,7 @@ static bool is_identifier(const char *text)
 
 static bool probe_onnx(Probe *probe)
 {
-    Model model = {.onnx = {.probe = probe}, .producer = ""};
+    ModelFields model = {.onnx = {.probe = probe}, .producer = ""};
     bool read = proto_each_field(&probe->stream, probe->source->size, visit_model, &model);
     bool whole = model.graphs && (model.opsets || model.ir_version < FIRST_IR_WITH_OPSETS);
     bool resembles = probe->is_model && (is_identifier(model.producer) || probe->inventory->tensors.count);
@@ -138,7 +104,7 @@ static bool probe_onnx(Probe *probe)
         !add_property(&model, "model_version", doc_from_count(arena, model.model_version)))
         return false;
     probe->inventory->metadata = doc_container(arena, DOC_MAP, model.properties.items, model.properties.count, 0);
-    /* Some exporters keep every weight in a Constant node, and some models have none. */
+    /* Some exporters keep every weight in a Constant node, where it is scanned but not counted. */
     if (probe->inventory->tensors.count)
         probe->inventory->weights_at = "graph.initializer";
     return true;

@@ -16,6 +16,7 @@ enum {
     TENSOR_EXTERNAL = 13,
     TENSOR_LOCATION = 14,
 };
+enum { SPARSE_VALUES = 1, SPARSE_INDICES = 2 };
 enum { PAIR_KEY = 1, PAIR_VALUE = 2, LOCATION_EXTERNAL = 1, LONGEST_TEXT = 4096 };
 
 /* Exporters fold shapes, initial states and fill values into initializers with generated names. */
@@ -39,7 +40,7 @@ static const char *const types[] = {
 
 typedef struct {
     Onnx *onnx;
-    bool is_weight;
+    OnnxPlace place;
     const char *name;
     const Dtype *dtype;
     uint64_t shape[MOST_DIMENSIONS];
@@ -51,7 +52,7 @@ typedef struct {
     Tally tally;
     bool is_external;
     const char *location, *offset, *length;
-} Draft;
+} TensorFields;
 
 bool onnx_read_text(Onnx *onnx, const ProtoField *field, const char **text)
 {
@@ -83,89 +84,96 @@ bool onnx_read_pair(Onnx *onnx, const ProtoField *field, OnnxPair *pair)
     return proto_each_field(&onnx->probe->stream, field->end, visit_pair, &(PairReader){onnx, pair});
 }
 
-static bool add_dimension(Draft *draft, uint64_t size)
+static bool add_dimension(TensorFields *fields, uint64_t size)
 {
-    if (!within_limit(&draft->onnx->probe->fault, LIMIT_RANK, draft->rank + 1))
+    if (!within_limit(&fields->onnx->probe->fault, LIMIT_RANK, fields->rank + 1))
         return false;
-    draft->shape[draft->rank++] = size;
+    fields->shape[fields->rank++] = size;
     return true;
 }
 
 /* Narrow floats are written as their bit patterns. */
-static bool add_loose_value(Draft *draft, uint64_t bits)
+static bool add_loose_value(TensorFields *fields, uint64_t bits)
 {
     uint8_t bytes[8];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(bits >> 8 * i);
-    draft->loose_values++;
-    if (draft->dtype->encoding == ENCODING_UNKNOWN || draft->dtype->encoding == ENCODING_COMPLEX)
-        draft->has_untallied = true;
+    fields->loose_values++;
+    if (fields->dtype->encoding == ENCODING_UNKNOWN || fields->dtype->encoding == ENCODING_COMPLEX)
+        fields->has_untallied = true;
     else
-        dtype_tally(draft->dtype, false, bytes, 1, &draft->tally);
+        dtype_tally(fields->dtype, false, bytes, 1, &fields->tally);
     return true;
 }
 
 /* A repeated integer field may be packed or not. */
-static bool each_integer(Draft *draft, const ProtoField *field, bool (*add)(Draft *, uint64_t))
+static bool each_integer(TensorFields *fields, const ProtoField *field, bool (*add)(TensorFields *, uint64_t))
 {
     if (field->wire != WIRE_BYTES)
-        return add(draft, field->value);
-    Stream *stream = &draft->onnx->probe->stream;
+        return add(fields, field->value);
+    Stream *stream = &fields->onnx->probe->stream;
     for (uint64_t value; stream->position < field->end;)
-        if (!proto_varint(stream, &value) || !add(draft, value))
+        if (!proto_varint(stream, &value) || !add(fields, value))
             return false;
     return true;
 }
 
-static bool read_external(Draft *draft, const ProtoField *field)
+static bool read_external(TensorFields *fields, const ProtoField *field)
 {
     OnnxPair pair;
-    if (!onnx_read_pair(draft->onnx, field, &pair))
+    if (!onnx_read_pair(fields->onnx, field, &pair))
         return false;
     if (text_is(pair.key, "location"))
-        draft->location = pair.value;
+        fields->location = pair.value;
     else if (text_is(pair.key, "offset"))
-        draft->offset = pair.value;
+        fields->offset = pair.value;
     else if (text_is(pair.key, "length"))
-        draft->length = pair.value;
+        fields->length = pair.value;
     return true;
+}
+
+/* A graph has thousands of small integer constants, and none can hold a NaN. */
+static bool is_worth_a_record(const TensorFields *fields)
+{
+    return fields->place.is_counted || fields->is_external || dtype_is_float(fields->dtype) ||
+           fields->dtype == dtype_unknown();
 }
 
 static bool visit_tensor(void *context, const ProtoField *field)
 {
-    Draft *draft = context;
+    TensorFields *fields = context;
     switch (field->number) {
     case TENSOR_DIMS:
-        return each_integer(draft, field, add_dimension);
+        return each_integer(fields, field, add_dimension);
     case TENSOR_TYPE:
-        draft->dtype = field->value < COUNT_OF(types) ? dtype_named(types[field->value]) : dtype_unknown();
+        fields->dtype = field->value < COUNT_OF(types) ? dtype_named(types[field->value]) : dtype_unknown();
         return true;
     case TENSOR_NAME:
-        return onnx_read_text(draft->onnx, field, &draft->name);
+        return onnx_read_text(fields->onnx, field, &fields->name);
     case TENSOR_RAW:
     case TENSOR_FLOATS:
     case TENSOR_DOUBLES:
         if (field->wire != WIRE_BYTES)
-            return add_loose_value(draft, field->value);
-        draft->runs++;
-        draft->run_offset = field->end - field->value;
-        draft->run_length += field->value;
+            return add_loose_value(fields, field->value);
+        fields->runs++;
+        fields->run_offset = field->end - field->value;
+        fields->run_length += field->value;
         return true;
     case TENSOR_INT32S:
     case TENSOR_INT64S:
     case TENSOR_UINT64S:
-        if (draft->is_weight && !draft->onnx->probe->skip_values)
-            return each_integer(draft, field, add_loose_value);
-        draft->has_untallied = true;
+        if (is_worth_a_record(fields) && !fields->onnx->probe->skip_values)
+            return each_integer(fields, field, add_loose_value);
+        fields->has_untallied = true;
         return true;
     case TENSOR_STRINGS:
-        draft->loose_values++;
-        draft->tally.nonzero = true;
+        fields->loose_values++;
+        fields->tally.nonzero = true;
         return true;
     case TENSOR_EXTERNAL:
-        return read_external(draft, field);
+        return read_external(fields, field);
     case TENSOR_LOCATION:
-        draft->is_external = field->value == LOCATION_EXTERNAL;
+        fields->is_external = field->value == LOCATION_EXTERNAL;
         return true;
     default:
         return true;
@@ -191,56 +199,85 @@ static Reference *reference_to(Onnx *onnx, const char *location)
     return LAST(&probe->inventory->references);
 }
 
-static bool place_external(const Draft *draft, Tensor *tensor)
+static bool place_external(const TensorFields *fields, Tensor *tensor)
 {
-    Probe *probe = draft->onnx->probe;
+    Probe *probe = fields->onnx->probe;
     View view = dense_view(tensor, 0);
-    if (!draft->location || !*draft->location || !read_decimal(draft->offset, &view.offset) ||
-        !read_decimal(draft->length, &view.length) || !range_fits(view.offset, view.length, UINT64_MAX) ||
-        (draft->is_weight && tensor->dtype->unit_bytes && view.length != tensor->bytes))
+    if (!fields->location || !*fields->location || !read_decimal(fields->offset, &view.offset) ||
+        !read_decimal(fields->length, &view.length) || !range_fits(view.offset, view.length, UINT64_MAX) ||
+        (tensor->dtype->unit_bytes && view.length != tensor->bytes))
         return fail(&probe->fault, FAULT_MALFORMED, "the external data of %.200s is described wrongly", tensor->name);
-    Reference *reference = reference_to(draft->onnx, draft->location);
+    Reference *reference = reference_to(fields->onnx, fields->location);
     return reference && PUSH(probe->arena, &reference->views, view);
 }
 
-static bool place_inside(const Draft *draft, Tensor *tensor)
+static bool place_inside(const TensorFields *fields, Tensor *tensor)
 {
-    Probe *probe = draft->onnx->probe;
+    Probe *probe = fields->onnx->probe;
     const Dtype *dtype = tensor->dtype;
-    if (draft->has_untallied || draft->runs > 1 || dtype->encoding == ENCODING_UNKNOWN || !tensor->elements)
+    if (fields->has_untallied || fields->runs > 1 || dtype->encoding == ENCODING_UNKNOWN || !tensor->elements)
         return true;
-    if (!draft->runs && !draft->loose_values) {
+    if (!fields->runs && !fields->loose_values) {
         tensor->has_no_data = true;
         return true;
     }
-    bool fits = draft->runs ? draft->run_length == tensor->bytes && !draft->loose_values
-                            : draft->loose_values == (tensor->elements - 1) / dtype->unit_elements + 1;
+    bool fits = fields->runs ? fields->run_length == tensor->bytes && !fields->loose_values
+                             : fields->loose_values == (tensor->elements - 1) / dtype->unit_elements + 1;
     if (!fits)
         return fail(&probe->fault, FAULT_MALFORMED, "the data of %.200s does not fit its shape", tensor->name);
-    if (draft->runs)
-        return probe_add_view(probe, &probe->pass.views, dense_view(tensor, draft->run_offset));
-    tensor->tally = draft->tally;
+    if (fields->runs)
+        return probe_add_view(probe, &probe->pass.views, dense_view(tensor, fields->run_offset));
+    tensor->tally = fields->tally;
     tensor->scanned = true;
     return true;
 }
 
-bool onnx_read_tensor(Onnx *onnx, const ProtoField *field, bool is_weight)
+static Tensor *add_tensor(const TensorFields *fields)
 {
-    Probe *probe = onnx->probe;
-    Draft draft = {.onnx = onnx, .is_weight = is_weight, .name = "", .dtype = dtype_unknown()};
+    Probe *probe = fields->onnx->probe;
+    OnnxPlace place = fields->place;
+    const char *name = place.name ? place.name : fields->name;
+    Tensor *tensor = place.is_counted
+                         ? probe_add_tensor(probe, name, fields->dtype, fields->shape, fields->rank)
+                         : probe_add_other(probe, place.kind, name, fields->dtype, fields->shape, fields->rank);
+    if (tensor && place.kind == TENSOR_WEIGHT && is_export_constant(tensor))
+        tensor->kind = TENSOR_CONSTANT;
+    /* A program may spell out NaN, as in where(mask, x, nan). */
+    if (tensor && place.name && tensor->elements == 1)
+        tensor->kind = TENSOR_RECORD;
+    return tensor;
+}
+
+bool onnx_read_tensor(Onnx *onnx, const ProtoField *field, OnnxPlace place)
+{
+    TensorFields fields = {.onnx = onnx, .place = place, .name = "", .dtype = dtype_unknown()};
     if (field->wire != WIRE_BYTES)
         return true;
-    if (!proto_each_field(&probe->stream, field->end, visit_tensor, &draft))
+    if (!proto_each_field(&onnx->probe->stream, field->end, visit_tensor, &fields))
         return false;
-    if (is_weight) {
-        Tensor *tensor = probe_add_tensor(probe, draft.name, draft.dtype, draft.shape, draft.rank);
-        if (tensor && is_export_constant(tensor))
-            tensor->kind = TENSOR_CONSTANT;
-        return tensor && (draft.is_external ? place_external(&draft, tensor) : place_inside(&draft, tensor));
-    }
-    if (!draft.is_external)
+    if (!is_worth_a_record(&fields))
         return true;
-    Tensor constant = {.name = text_clone(probe->arena, draft.name), .dtype = dtype_unknown()};
-    Tensor *stored = arena_copy(probe->arena, &constant, 1, sizeof constant);
-    return stored && within_limit(&probe->fault, LIMIT_TENSORS, ++onnx->constants) && place_external(&draft, stored);
+    Tensor *tensor = add_tensor(&fields);
+    return tensor && (fields.is_external ? place_external(&fields, tensor) : place_inside(&fields, tensor));
+}
+
+typedef struct {
+    Onnx *onnx;
+    OnnxPlace place;
+} SparseReader;
+
+static bool visit_sparse(void *context, const ProtoField *field)
+{
+    const SparseReader *reader = context;
+    if (field->number != SPARSE_VALUES && field->number != SPARSE_INDICES)
+        return true;
+    return onnx_read_tensor(reader->onnx, field, reader->place);
+}
+
+bool onnx_read_sparse(Onnx *onnx, const ProtoField *field, OnnxPlace place)
+{
+    /* A weight of all zeros is stored as no values at all. */
+    place = (OnnxPlace){.kind = place.kind == TENSOR_WEIGHT ? TENSOR_CONSTANT : place.kind, .name = place.name};
+    return field->wire != WIRE_BYTES ||
+           proto_each_field(&onnx->probe->stream, field->end, visit_sparse, &(SparseReader){onnx, place});
 }

@@ -9,7 +9,7 @@
 typedef struct {
     Probe *probe;
     Map references; /* location to its index in the inventory */
-    uint64_t text_bytes, constants;
+    uint64_t text_bytes;
 } Onnx;
 
 typedef struct {
@@ -20,7 +20,16 @@ typedef struct {
 bool onnx_read_text(Onnx *onnx, const ProtoField *field, const char **text);
 bool onnx_read_pair(Onnx *onnx, const ProtoField *field, OnnxPair *pair);
 
-/* A tensor that is no weight is not counted or scanned, but external data that it names must be there. */
-bool onnx_read_tensor(Onnx *onnx, const ProtoField *field, bool is_weight);
+/* Where in a model a tensor stands. */
+typedef struct {
+    bool is_counted; /* an initializer of the main graph */
+    TensorKind kind;
+    const char *name; /* for an attribute's tensor, whose own name means nothing; otherwise NULL */
+} OnnxPlace;
+
+bool onnx_read_tensor(Onnx *onnx, const ProtoField *field, OnnxPlace place);
+
+/* Its values and its indices, each as a tensor that is not counted. */
+bool onnx_read_sparse(Onnx *onnx, const ProtoField *field, OnnxPlace place);
 
 #endif

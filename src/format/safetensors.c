@@ -2,8 +2,7 @@
 #include "base/limit.h"
 #include "base/map.h"
 #include "format/format.h"
-#include "syntax/encoding.h"
-#include "syntax/json.h"
+#include "syntax/json_tree.h"
 
 enum { LENGTH_BYTES = 8 };
 
@@ -36,7 +35,7 @@ static const Dtype *dtype_of(const char *code)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_is(code, names[i][0]))
             return dtype_named(names[i][1]);
-    return NULL;
+    return dtype_unknown();
 }
 
 static Bid bid(const Probe *probe)
@@ -46,9 +45,10 @@ static Bid bid(const Probe *probe)
     size_t at = LENGTH_BYTES;
     while (at + 1 < probe->head_length && probe->head[at] && strchr(" \t\r\n", probe->head[at]))
         at++;
-    if (probe->head[at] != '{')
-        return BID_NONE;
     uint64_t length = load_le(probe->head, LENGTH_BYTES);
+    if (probe->head[at] != '{')
+        return probe_is_as_named(probe) && length && range_fits(LENGTH_BYTES, length, probe->source->size) ? BID_WEAK
+                                                                                                           : BID_NONE;
     if (probe_is_as_named(probe))
         return BID_MAGIC;
     bool opens_header =
@@ -57,125 +57,204 @@ static Bid bid(const Probe *probe)
     return opens_header && plausible ? BID_MAGIC : BID_NONE;
 }
 
+typedef struct {
+    Probe *probe;
+    JsonReader json;
+    Arena arena;
+    VEC(uint64_t) offsets; /* of each tensor, in the file */
+    uint64_t data_start;
+    bool has_metadata;
+} Header;
+
+typedef struct {
+    uint64_t values[MOST_DIMENSIONS];
+    size_t count;
+    bool is_read;
+} Integers;
+
+typedef struct {
+    const char *name;
+    const Dtype *dtype;
+    Integers shape, range;
+} Record;
+
 /* The reference reader takes only plain integers: not 1.0, and not "1". */
-static bool read_integers(const Doc *list, uint64_t *values)
+static bool read_integers(Header *header, const JsonValue *list, Integers *integers)
 {
-    EACH_ITEM (item, list) {
-        const char *text = item->value->text;
-        if (item->value->kind != DOC_NUMBER || !parse_digits(&text, values++) || *text)
+    if (list->kind != DOC_LIST || integers->is_read)
+        return false;
+    integers->is_read = true;
+    for (JsonValue item; json_next(&header->json, list, &item);) {
+        const char *text = item.text;
+        if (!within_limit(&header->probe->fault, LIMIT_RANK, integers->count + 1) || item.kind != DOC_NUMBER ||
+            !parse_digits(&text, &integers->values[integers->count++]) || *text)
             return false;
     }
-    return doc_is(list, DOC_LIST);
+    return true;
 }
 
-static bool read_tensor(Probe *probe, const DocItem *item, uint64_t data_start, Views *ranges)
+static bool read_field(Header *header, const JsonValue *field, Record *record)
 {
-    const Doc *code = doc_get(item->value, "dtype");
-    const Doc *shape = doc_get(item->value, "shape");
-    const Doc *offsets = doc_get(item->value, "data_offsets");
-    uint64_t dimensions[MOST_DIMENSIONS];
-    uint64_t range[2] = {0};
-    if (shape && !within_limit(&probe->fault, LIMIT_RANK, shape->count))
+    if (text_is(field->key, "shape"))
+        return read_integers(header, field, &record->shape);
+    if (text_is(field->key, "data_offsets"))
+        return read_integers(header, field, &record->range);
+    if (!text_is(field->key, "dtype"))
+        return true;
+    if (field->kind != DOC_TEXT || record->dtype)
         return false;
-    if (!doc_is(code, DOC_TEXT) || !shape || !read_integers(shape, dimensions) || !offsets || offsets->count != 2 ||
-        !read_integers(offsets, range) || range[0] > range[1] || range[1] > UINT64_MAX - data_start)
-        return fail(&probe->fault, FAULT_MALFORMED, "the header's record of %.200s is malformed", item->key);
-    const Dtype *dtype = dtype_of(code->text);
-    if (!dtype)
-        return fail(&probe->fault, FAULT_MALFORMED, "%.200s has the unknown type %.40s", item->key, code->text);
-    Tensor *tensor = probe_add_tensor(probe, item->key, dtype, dimensions, shape->count);
+    record->dtype = dtype_of(field->text);
+    if (record->dtype == dtype_unknown())
+        probe_skip(header->probe, "%.200s has the unknown type %.40s", record->name, field->text);
+    return true;
+}
+
+static bool read_record(Header *header, const JsonValue *item, Record *record)
+{
+    if (item->kind != DOC_MAP)
+        return false;
+    for (JsonValue field; json_next(&header->json, item, &field);)
+        if (!read_field(header, &field, record))
+            return false;
+    const uint64_t *range = record->range.values;
+    return !header->json.failed && record->dtype && record->shape.is_read && record->range.count == 2 &&
+           range[0] <= range[1] && range[1] <= UINT64_MAX - header->data_start;
+}
+
+static bool read_tensor(Header *header, const JsonValue *item)
+{
+    Probe *probe = header->probe;
+    Record record = {.name = text_clone(&header->arena, item->key)};
+    if (!read_record(header, item, &record))
+        return fail(&probe->fault, FAULT_MALFORMED, "the record of %.200s is malformed", record.name);
+    Tensor *tensor = probe_add_tensor(probe, record.name, record.dtype, record.shape.values, record.shape.count);
     if (!tensor)
         return false;
-    if (tensor->bytes != range[1] - range[0] || tensor->elements % dtype->unit_elements)
-        return fail(&probe->fault, FAULT_MALFORMED, "%.200s has %s bytes, but its shape and type need %s", item->key,
-                    show_grouped(range[1] - range[0]).text, show_grouped(tensor->bytes).text);
-    return PUSH(probe->scratch, ranges, dense_view(tensor, data_start + range[0]));
+    uint64_t length = record.range.values[1] - record.range.values[0];
+    if (!record.dtype->unit_bytes)
+        tensor->bytes = length;
+    if (tensor->bytes != length || tensor->elements % record.dtype->unit_elements)
+        return fail(&probe->fault, FAULT_MALFORMED, "%.200s has %s bytes, but its shape and type need %s", record.name,
+                    show_grouped(length).text, show_grouped(tensor->bytes).text);
+    return PUSH(&header->arena, &header->offsets, header->data_start + record.range.values[0]);
+}
+
+static bool read_metadata(Header *header, const JsonValue *metadata)
+{
+    Probe *probe = header->probe;
+    DocItems items = {0};
+    if (header->has_metadata)
+        return fail(&probe->fault, FAULT_MALFORMED, "duplicate key \"__metadata__\"");
+    header->has_metadata = true;
+    bool is_all_text = metadata->kind == DOC_NULL || metadata->kind == DOC_MAP;
+    for (JsonValue item; is_all_text && json_next(&header->json, metadata, &item);) {
+        is_all_text = item.kind == DOC_TEXT;
+        const Doc *value = doc_scalar(probe->arena, DOC_TEXT, text_clone(probe->arena, item.text), 0);
+        if (!value || !within_limit(&probe->fault, LIMIT_VALUES, items.count + 1) ||
+            !PUSH(&header->arena, &items, (DocItem){text_clone(probe->arena, item.key), value}))
+            return false;
+    }
+    if (!is_all_text)
+        return fail(&probe->fault, FAULT_MALFORMED, "__metadata__ holds something other than text");
+    probe->inventory->metadata = json_container(probe->arena, DOC_MAP, items.items, items.count, 0, &probe->fault);
+    return probe->inventory->metadata != NULL;
+}
+
+static bool read_items(Header *header, uint64_t length)
+{
+    JsonValue root;
+    if (!json_start(&header->json, &header->probe->stream, length, JSON_STRICT, &root))
+        return false;
+    if (root.kind != DOC_MAP)
+        return fail(&header->probe->fault, FAULT_MALFORMED, "not a JSON object");
+    for (JsonValue item; json_next(&header->json, &root, &item);) {
+        bool is_read = text_is(item.key, "__metadata__") ? read_metadata(header, &item) : read_tensor(header, &item);
+        if (!is_read)
+            return false;
+    }
+    return json_finish(&header->json);
+}
+
+static bool read_header(Header *header)
+{
+    Probe *probe = header->probe;
+    uint64_t length;
+    if (!stream_le(&probe->stream, LENGTH_BYTES, &length))
+        return false;
+    if (length > stream_left(&probe->stream))
+        return fail(&probe->fault, FAULT_TRUNCATED, "it ends inside its header of %s bytes", show_grouped(length).text);
+    header->data_start = LENGTH_BYTES + length;
+    if (within_limit(&probe->fault, LIMIT_HEADER_BYTES, length) && read_items(header, length))
+        return true;
+    if (probe->fault.kind != FAULT_MALFORMED)
+        return false;
+    /* A line of the header is no line of the file. */
+    Fault cause = probe->fault;
+    probe->fault = (Fault){0};
+    return fail(&probe->fault, FAULT_MALFORMED, "its header: %.300s", cause.text);
 }
 
 /* save_model keeps one of a tied pair, and maps the dropped name to the kept one in the metadata. */
-static void count_ties(Probe *probe, const Doc *header)
+static void count_ties(Inventory *inventory, const Map *by_name)
 {
-    Inventory *inventory = probe->inventory;
-    Map by_name = {0};
     uint64_t elements = inventory->elements;
     EACH_ITEM (item, inventory->metadata) {
-        if (!doc_get(header, item->value->text) || doc_get(header, item->key))
-            continue;
-        for (size_t i = by_name.count; i < inventory->tensors.count; i++)
-            map_put(probe->scratch, &by_name, inventory->tensors.items[i]->name, inventory->tensors.items[i]);
-        const Tensor *kept = map_get(&by_name, item->value->text);
-        elements = saturating_add(elements, kept ? kept->elements : 0);
+        const Tensor *kept = map_get(by_name, item->value->text);
+        if (kept && !map_get(by_name, item->key))
+            elements = saturating_add(elements, kept->elements);
     }
     inventory->tied_elements = (Count){elements != inventory->elements, elements};
 }
 
-static bool read_metadata(Probe *probe, const Doc *metadata)
+static bool match_names(Probe *probe)
 {
-    DocItems items = {0};
-    bool all_text = doc_is_absent(metadata) || metadata->kind == DOC_MAP;
-    for (size_t i = 0; all_text && metadata && i < metadata->count; i++) {
-        const DocItem *item = &metadata->items[i];
-        all_text = item->value->kind == DOC_TEXT;
-        const Doc *value = doc_scalar(probe->arena, DOC_TEXT, text_clone(probe->arena, item->value->text), 0);
-        PUSH(probe->scratch, &items, (DocItem){text_clone(probe->arena, item->key), value});
+    const Tensors *tensors = &probe->inventory->tensors;
+    Arena arena = {0};
+    Map by_name = {0};
+    map_reserve(&arena, &by_name, tensors->count);
+    for (size_t i = 0; i < tensors->count && !arena.failed && !probe->fault.kind; i++) {
+        map_put(&arena, &by_name, tensors->items[i]->name, tensors->items[i]);
+        if (by_name.count == i)
+            fail(&probe->fault, FAULT_MALFORMED, "its header has the duplicate key \"%.200s\"",
+                 tensors->items[i]->name);
     }
-    if (!all_text)
-        return fail(&probe->fault, FAULT_MALFORMED, "its __metadata__ holds something other than text");
-    probe->inventory->metadata = doc_container(probe->arena, DOC_MAP, items.items, items.count, 0);
-    return probe->inventory->metadata != NULL;
+    count_ties(probe->inventory, &by_name);
+    arena_discard(&arena, probe->arena);
+    return !probe->fault.kind;
 }
 
-static bool read_tensors(Probe *probe, const Doc *header, uint64_t data_start)
+static bool place_tensors(const Header *header)
 {
-    Views ranges = {0};
-    EACH_ITEM (item, header)
-        if (!text_is(item->key, "__metadata__") && !read_tensor(probe, item, data_start, &ranges))
-            return false;
+    Probe *probe = header->probe;
+    size_t count = header->offsets.count;
+    Views ranges = {NEW_ARRAY(probe->scratch, View, count), count, count};
+    if (!ranges.items)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        ranges.items[i] = dense_view(probe->inventory->tensors.items[i], header->offsets.items[i]);
     views_sort(&ranges);
-    uint64_t end = data_start;
+    uint64_t end = header->data_start;
+    probe->pass.views = (Views){.items = ranges.items, .capacity = count};
     EACH (const View, range, &ranges) {
         if (range->offset != end)
             return fail(&probe->fault, FAULT_MALFORMED, "%.200s %s", range->tensor->name,
                         range->offset < end ? "overlaps another tensor" : "follows a gap in the data");
         end += range->length;
+        /* This keeps some of the ranges in their own array. */
+        probe_add_view(probe, &probe->pass.views, *range);
     }
-    probe->pass.views = ranges;
     return probe_expect_end(probe, end, 0);
-}
-
-static const Doc *read_header(Probe *probe, Arena *arena)
-{
-    uint64_t length;
-    if (!stream_le(&probe->stream, LENGTH_BYTES, &length))
-        return NULL;
-    if (length > stream_left(&probe->stream)) {
-        fail(&probe->fault, FAULT_TRUNCATED, "it ends inside its header of %s bytes", show_grouped(length).text);
-        return NULL;
-    }
-    const char *text =
-        within_limit(&probe->fault, LIMIT_HEADER_BYTES, length) ? stream_text(&probe->stream, arena, length) : NULL;
-    if (!text)
-        return NULL;
-    Fault fault = {0};
-    const Doc *header =
-        require_utf8(text, (size_t)length, &fault) ? json_parse(arena, text, (size_t)length, false, &fault) : NULL;
-    if (fault.kind)
-        fail(&probe->fault, fault.kind, "its header: %.300s", fault.text);
-    return header;
 }
 
 static bool probe_safetensors(Probe *probe)
 {
     probe_claim(probe);
     probe->inventory->weights_at = "<root>";
-    Arena header_arena = {0};
-    const Doc *header = read_header(probe, &header_arena);
-    bool read = header && read_metadata(probe, doc_get(header, "__metadata__")) &&
-                read_tensors(probe, header, probe->stream.position);
-    if (read)
-        count_ties(probe, header);
-    arena_discard(&header_arena, probe->arena);
-    return read;
+    probe->inventory->metadata = doc_container(probe->arena, DOC_MAP, NULL, 0, 0);
+    Header header = {.probe = probe};
+    bool is_read = read_header(&header) && match_names(probe) && place_tensors(&header);
+    arena_discard(&header.arena, probe->arena);
+    return is_read;
 }
 
 const Format format_safetensors = {

@@ -1,7 +1,9 @@
 /* A Hugging Face shard index: `weight_map` puts each tensor in a shard, and the shards become further jobs. */
 #include "base/limit.h"
 #include "base/map.h"
+#include "base/path.h"
 #include "format/format.h"
+#include "syntax/json_tree.h"
 #include "syntax/text_file.h"
 
 static Bid bid(const Probe *probe)
@@ -14,8 +16,11 @@ static Bid bid(const Probe *probe)
 static const Doc *parse(Probe *probe)
 {
     uint64_t size = probe->source->size;
-    if (!within_limit(&probe->fault, LIMIT_HEADER_BYTES, size))
+    if (!within_limit(&probe->fault, LIMIT_MANIFEST_BYTES, size))
         return NULL;
+    /* Anything but plain UTF-8 has first to be decoded or unwrapped, in memory. */
+    if (probe_starts_with(probe, "{", 1) && !probe_starts_with(probe, "{\0", 2))
+        return json_read_tree(probe->arena, &probe->stream, JSON_NAMES);
     const char *bytes = stream_text(&probe->stream, probe->scratch, size);
     TextFile file;
     if (!bytes ||
@@ -24,13 +29,18 @@ static const Doc *parse(Probe *probe)
     return text_file_parse(probe->arena, &file, true, &probe->fault);
 }
 
+static bool is_named_for_weights(const Probe *probe)
+{
+    return probe_is_as_named(probe) &&
+           contains_any_nocase(path_basename(probe->path), ".safetensors.index. .bin.index.");
+}
+
 static bool probe_index(Probe *probe)
 {
     const Doc *doc = parse(probe);
     const Doc *weight_map = doc_get(doc, "weight_map");
     /* Other things are called *.index.json too; only a model's own name makes a broken one a fault. */
-    if (!weight_map &&
-        !(ends_with_nocase(probe->path, ".safetensors.index.json") || ends_with_nocase(probe->path, ".bin.index.json")))
+    if (!weight_map && !is_named_for_weights(probe))
         return false;
     Inventory *inventory = probe->inventory;
     const char *first = weight_map && weight_map->count ? weight_map->items[0].value->text : probe->path;

@@ -52,8 +52,8 @@ TEST(both_byte_orders_read_alike)
         put_string(&bytes, "a");
         put_string(&bytes, "bc");
         put_pair(&bytes, "shift", INT64, UINT64_MAX - 1, 8);
-        put_tensor(&bytes, "q", 32, Q8_0, 8);
         put_tensor(&bytes, "f", 1, F32, 0);
+        put_tensor(&bytes, "q", 32, Q8_0, 8);
         pad(&bytes, 8);
         put_number(&bytes, 0xff800000, 4);
         put_zeros(&bytes, 4 + 34);
@@ -84,9 +84,11 @@ TEST(misplaced_tensors)
     assert_damaged("a", with_second("b", 1, F32, 32, 96), FAULT_MALFORMED, "overlaps");
     assert_damaged("a", with_second("b", 1, F32, 68, 96), FAULT_MALFORMED, "not aligned");
     assert_damaged("a", with_second("a", 1, F32, 64, 96), FAULT_MALFORMED, "twice");
-    assert_damaged("a", with_second("b", 1, Q8_0, 64, 96), FAULT_MALFORMED, "whole number of Q8_0 blocks");
+    assert_damaged("a", with_second("b", 16, Q8_0, 64, 128), FAULT_MALFORMED, "whole number of Q8_0 blocks");
     assert_damaged("a", with_second("b", UINT64_C(1) << 63, F32, 64, 96), FAULT_MALFORMED, "impossible shape");
-    assert_damaged("a", with_second("b", 1, F32, UINT64_MAX - 31, 96), FAULT_TRUNCATED, "header describes");
+    assert_damaged("a", with_second("b", 1, F32, UINT64_MAX - 31, 96), FAULT_MALFORMED, "gap");
+    assert_damaged("a", with_second("b", 1, F32, 96, 128), FAULT_MALFORMED, "gap");
+    assert_damaged("a", with_second("b", 1, NOT_YET_INVENTED, 64, 64), FAULT_TRUNCATED, "header describes");
     assert_damaged("a", with_second("b", 1, F32, 64, 71), FAULT_TRUNCATED, "header describes");
     assert_damaged("a", with_second("b", 1, F32, 64, 97), FAULT_TRAILING, "25 more bytes");
 }
@@ -109,17 +111,88 @@ static Bytes with_pair(const char *key, uint64_t type, uint64_t value, size_t wi
 
 TEST(malformed_headers)
 {
-    assert_damaged("a", with_pair("general.alignment", UINT32, 0, 4), FAULT_MALFORMED, "multiple of 8");
-    assert_damaged("a", with_pair("general.alignment", UINT32, 12, 4), FAULT_MALFORMED, "multiple of 8");
+    assert_damaged("a", with_pair("general.alignment", UINT32, 0, 4), FAULT_MALFORMED, "power of 2");
+    assert_damaged("a", with_pair("general.alignment", UINT32, 24, 4), FAULT_MALFORMED, "power of 2");
+    assert_damaged("a", with_pair("general.alignment", INT64, 32, 8), FAULT_MALFORMED, "not a uint32");
+    assert_damaged("a", with_pair("", UINT32, 0, 4), FAULT_MALFORMED, "empty key");
+    assert_damaged("a", with_pair("a", ARRAY, UINT32, 4), FAULT_MALFORMED, "twice");
+    assert_damaged("a", with_pair("b", 1 << 20, 0, 4), FAULT_MALFORMED, "impossible value type");
     assert_damaged("a", with_pair("a", UINT32, 0, 4), FAULT_MALFORMED, "twice");
-    assert_damaged("a", with_pair("b", 13, 0, 4), FAULT_MALFORMED, "unknown type 13");
+    assert_damaged("a", with_pair("b", 13, 0, 4), FAULT_UNSUPPORTED, "value type 13");
     assert_damaged("a", with_pair("b", STRING, UINT64_MAX, 8), FAULT_TRUNCATED, "ends");
     assert_damaged("a", start(false, UINT64_MAX, 0), FAULT_TRUNCATED, "ends");
     Bytes bytes = with_pair("b", ARRAY, INT64, 4);
     put_number(&bytes, UINT64_C(1) << 61, 8);
     assert_damaged("a", bytes, FAULT_TRUNCATED, "ends");
     bytes.data[4] = 1;
-    assert_damaged("a", bytes, FAULT_MALFORMED, "version 1");
+    assert_damaged("a", bytes, FAULT_UNSUPPORTED, "version 1");
+    bytes.data[4] = 0;
+    assert_damaged("a", bytes, FAULT_MALFORMED, "impossible version");
+}
+
+/* The offsets are those of ggml-common.h. */
+TEST(the_scales_of_each_kind_of_block)
+{
+    static const struct {
+        uint64_t type, elements;
+        size_t bytes, at;
+        const char *scale;
+        uint64_t nan, inf;
+    } cases[] = {
+        {9, 32, 36, 3, "\x7e", 32, 0},
+        {15, 256, 292, 2, "\x80\x7f", 0, 256},
+        {29, 256, 56, 52, "\x0f\xef\xff\x7f", 256, 0},
+        {29, 256, 56, 48, "\xff\x0f\xff\x0f\xff\xcf\xff\x7f", 0, 256},
+        {39, 32, 17, 0, "\xff", 32, 0},
+        {39, 32, 17, 0, "\xfe\x01", 0, 0},
+        {40, 64, 36, 0, "\x7f\xff\x01", 0, 0},
+        {41, 128, 18, 1, "\xfc", 0, 128},
+        {42, 64, 18, 1, "\x7e", 64, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Bytes bytes = with_second("b", cases[i].elements, cases[i].type, 64, 64 + 2 * cases[i].bytes);
+        assert_true(tensor_is_all_zero(tensor_named(assert_sound("a", bytes), "b")));
+        memcpy(bytes.data + bytes.length - cases[i].bytes + cases[i].at, cases[i].scale, strlen(cases[i].scale));
+        assert_tally(tensor_named(assert_sound("a", bytes), "b")->tally, cases[i].nan, cases[i].inf, true);
+        bytes.length--;
+        assert_damaged("a", bytes, FAULT_TRUNCATED, "header describes");
+    }
+}
+
+static Bytes model_with(const char *architecture, size_t name_length, uint64_t rank)
+{
+    Bytes name = new_bytes();
+    put_times(&name, "w", name_length);
+    Bytes bytes = start(false, 1, 2);
+    put_pair(&bytes, "general.architecture", STRING, strlen(architecture), 8);
+    put_text(&bytes, architecture);
+    put_pair(&bytes, "qwen2.block_count", UINT32, 1, 4);
+    put_string(&bytes, (const char *)name.data);
+    put_number(&bytes, rank, 4);
+    for (uint64_t i = 0; i < rank; i++)
+        put_number(&bytes, 1, 8);
+    put_zeros(&bytes, 4 + 8);
+    pad(&bytes, 32);
+    put_zeros(&bytes, 32);
+    return bytes;
+}
+
+TEST(only_models_for_llama_cpp_are_held_to_its_limits)
+{
+    assert_sound("a", model_with("qwen2", 63, 4));
+    assert_damaged("a", model_with("qwen2", 64, 4), FAULT_MALFORMED, "63 bytes");
+    assert_damaged("a", model_with("qwen2", 63, 5), FAULT_MALFORMED, "4 dimensions");
+    assert_sound("a", model_with("wan", 100, 5));
+}
+
+TEST(a_vocabulary_needs_no_tensors)
+{
+    Bytes bytes = with_pair("tokenizer.ggml.tokens", ARRAY, STRING, 4);
+    put_number(&bytes, 1, 8);
+    put_string(&bytes, "a");
+    const Inventory *inventory = assert_sound("a", bytes);
+    assert_string_equal(inventory->unchecked, "it holds only a vocabulary");
+    assert_string_equal(doc_get(inventory->metadata, "GGUF.token_count")->text, "1");
 }
 
 TEST(nesting_and_rank_are_limited)
@@ -143,6 +216,9 @@ int main(void)
         CASE(misplaced_tensors),
         CASE(an_unknown_type_is_counted_and_not_scanned),
         CASE(malformed_headers),
+        CASE(the_scales_of_each_kind_of_block),
+        CASE(only_models_for_llama_cpp_are_held_to_its_limits),
+        CASE(a_vocabulary_needs_no_tensors),
         CASE(nesting_and_rank_are_limited),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

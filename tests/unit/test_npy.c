@@ -42,7 +42,7 @@ TEST(the_data_must_fit_whatever_the_type)
         size_t length = 2 * cases[i].width;
         assert_int_equal(only_tensor(array(cases[i].type, "(2,)", data, length))->bytes, length);
         assert_damaged("a.npy", array(cases[i].type, "(2,)", data, length - 1), FAULT_TRUNCATED, "bytes of data");
-        assert_damaged("a.npy", array(cases[i].type, "(2,)", data, length + 1), FAULT_TRAILING, "bytes of data");
+        assert_damaged("a.npy", array(cases[i].type, "(2,)", data, length + 1), FAULT_TRAILING, "1 more byte");
     }
 }
 
@@ -57,6 +57,21 @@ TEST(objects_are_a_pickle_however_they_are_spelt)
     assert_damaged("a.npy", array("'|O'", "()", LITERAL("N.x")), FAULT_TRAILING, "1 more byte");
     assert_damaged("a.npy", array("'|O'", "()", LITERAL("cjoblib.numpy_pickle\nNumpyArrayWrapper\n)R}b")),
                    FAULT_MALFORMED, "joblib");
+}
+
+TEST(every_array_of_a_file_is_read)
+{
+    Bytes bytes = array("'<f2'", "(1,)", LITERAL("\0\x3c"));
+    const Bytes more[] = {array("'|O'", "()", LITERAL("cos\nsystem\n.")),
+                          array("'<f2'", "(2,)", LITERAL("\0\0\0\x7e"))};
+    for (size_t i = 0; i < COUNT_OF(more); i++)
+        put(&bytes, more[i].data, more[i].length);
+    const Inventory *inventory = assert_sound("a.npy", bytes);
+    assert_int_equal(inventory->tensors.count, 3);
+    assert_int_equal(inventory->imports.count, 1);
+    assert_tally(tensor_named(inventory, "array 3")->tally, 1, 0, true);
+    bytes.length--;
+    assert_damaged("a.npy", bytes, FAULT_TRUNCATED, "array 3 has 3 bytes");
 }
 
 TEST(malformed_headers)
@@ -78,7 +93,7 @@ TEST(malformed_headers)
     Bytes bytes = array("'<f4'", "(4611686018427387905,)", LITERAL("1234"));
     assert_damaged("a.npy", bytes, FAULT_MALFORMED, "impossible shape");
     bytes.data[6] = 4;
-    assert_damaged("a.npy", bytes, FAULT_MALFORMED, "version 1 to 3");
+    assert_damaged("a.npy", bytes, FAULT_UNSUPPORTED, "version 4.0");
 }
 
 TEST(nesting_and_rank_are_limited)
@@ -112,6 +127,7 @@ int main(void)
         CASE(byte_orders_and_shapes),
         CASE(the_data_must_fit_whatever_the_type),
         CASE(objects_are_a_pickle_however_they_are_spelt),
+        CASE(every_array_of_a_file_is_read),
         CASE(malformed_headers),
         CASE(nesting_and_rank_are_limited),
         CASE(the_single_values_of_an_archive_are_its_metadata),

@@ -34,7 +34,12 @@ TEST(malformed_headers)
         {"{" ENTRY("a", "U8", "4", "0,4") "," ENTRY("a", "U8", "4", "0,4") "}", "duplicate"},
         {"{" ENTRY("a", "F32", "2", "0,4") "}", "need 8"},
         {"{" ENTRY("a", "F4", "7", "0,4") "}", "need"},
-        {"{" ENTRY("a", "F31", "1", "0,4") "}", "unknown type"},
+        {"{'a':{'x':NaN,'dtype':'U8','shape':[4],'data_offsets':[0,4]}}", "'NaN' is not"},
+        {"{'a':{'x':[1e999],'dtype':'U8','shape':[4],'data_offsets':[0,4]}}", "'1e999' is not"},
+        {"{'a':{'dtype':'U8','dtype':'U8','shape':[4],'data_offsets':[0,4]}}", "malformed"},
+        {"{" ENTRY("\\ud800", "U8", "4", "0,4") "}", "surrogate"},
+        {"{'__metadata__':{},'__metadata__':{}}", "duplicate"},
+        {"{'__metadata__':[]}", "other than text"},
         {"{" ENTRY("a", "F32", "1.0", "0,4") "}", "malformed"},
         {"{" ENTRY("a", "F32", "-1", "0,4") "}", "malformed"},
         {"{" ENTRY("a", "F32", "1", "4,0") "}", "malformed"},
@@ -50,6 +55,18 @@ TEST(malformed_headers)
     Bytes padded = file_with("{} ", 0);
     padded.data[padded.length - 1] = 0;
     assert_damaged("a", padded, FAULT_MALFORMED, "NUL");
+    assert_damaged("a.safetensors", file_with("\xef\xbb\xbf{}", 0), FAULT_MALFORMED, "its header");
+    assert_damaged("a.safetensors", file_with("[]", 0), FAULT_MALFORMED, "not a JSON object");
+}
+
+TEST(a_type_from_the_future_is_not_scanned)
+{
+    const char *header = "{" ENTRY("a", "F12", "2", "0,3") "," ENTRY("b", "F16", "1", "3,5") "}";
+    const Inventory *inventory = assert_sound("a", file_with(header, 5));
+    assert_string_equal(inventory->unchecked, "a has the unknown type F12");
+    assert_int_equal(inventory->elements, 3);
+    assert_tally(tensor_named(inventory, "b")->tally, 1, 0, true);
+    assert_damaged("a", file_with(header, 4), FAULT_TRUNCATED, "header describes");
 }
 
 TEST(the_data_must_fill_the_file)
@@ -86,9 +103,9 @@ TEST(an_index_names_each_shard_once)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(what_the_reference_reader_accepts), CASE(malformed_headers),
-        CASE(the_data_must_fill_the_file),       CASE(a_dropped_twin_gives_a_second_count),
-        CASE(an_index_names_each_shard_once),
+        CASE(what_the_reference_reader_accepts),     CASE(malformed_headers),
+        CASE(the_data_must_fill_the_file),           CASE(a_dropped_twin_gives_a_second_count),
+        CASE(a_type_from_the_future_is_not_scanned), CASE(an_index_names_each_shard_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
