@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/limit.h"
 #include "base/path.h"
 #include "format/format.h"
 #include "observe/text_facts.h"
@@ -60,7 +59,7 @@ bool job_is_read_whole(const Opened *opened)
 {
     const Job *job = opened->job;
     uint64_t size = (uint64_t)opened->status.st_size;
-    if (size <= CHUNK_BYTES || ((job->wants & WANT_CONFIG) && size <= limit_value(LIMIT_CONFIG_BYTES)))
+    if (size <= CHUNK_BYTES)
         return true;
     return size <= LARGEST_TEXT_IN_MEMORY && job->expected && name_has(job->file.name, NAME_TEXT_ENDING);
 }
@@ -128,7 +127,7 @@ void reading_start(Desk *desk, Reading *reading, const Opened *opened)
     if (read_for_probe(&reading->source, 0, head, head_length, &(Fault){0}))
         pass = probe_content(desk, reading, &reading->source, head, head_length);
     if ((opened->job->wants & WANT_CONFIG) && !opened->job->file.inventory)
-        fail_limit(&reading->damage, LIMIT_CONFIG_BYTES);
+        read_config(&desk->arena, &reading->source, &opened->job->file, &reading->damage);
     for (size_t i = 0; i < reading->probed.spans.count; i++)
         PUSH(&reading->scratch, &pass.spans, reading->probed.spans.items[i]);
     extents_start(&reading->extents, &reading->scratch, pass, reading->source.size);
@@ -201,7 +200,7 @@ static void examine_whole(Desk *desk, Reading *reading, const uint8_t *bytes, si
     MemorySource memory = memory_source(bytes, size);
     PassPlan pass = probe_content(desk, reading, &memory.source, bytes, (size_t)min_u64(size, HEAD_BYTES));
     if ((job->wants & WANT_CONFIG) && !job->file.inventory)
-        read_config(&desk->arena, bytes, size, &job->file, &reading->damage);
+        read_config(&desk->arena, &memory.source, &job->file, &reading->damage);
     if (!desk->quick && (pass.spans.count || pass.views.count)) {
         extents_start(&reading->extents, &reading->scratch, pass, size);
         extents_feed(&reading->extents, bytes, size);

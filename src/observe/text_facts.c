@@ -1,8 +1,12 @@
 #include "observe/text_facts.h"
 
-#include "base/path.h"
+#include "base/limit.h"
 #include "digest/sha256.h"
+#include "syntax/json_tree.h"
 #include "syntax/text_file.h"
+
+/* Up to here a trainer state is read like any config, in whatever encoding or wrapping. */
+enum { LARGEST_STATE_IN_MEMORY = 1 << 20 };
 
 /* A trainer state carries the whole training log, and a run has many of them. */
 static const Doc *top_level_scalars(Arena *arena, Arena *scratch, const Doc *state)
@@ -18,16 +22,30 @@ static const Doc *top_level_scalars(Arena *arena, Arena *scratch, const Doc *sta
     return doc_container(arena, DOC_MAP, items.items, items.count, 1);
 }
 
-void read_config(Arena *arena, const uint8_t *bytes, size_t length, File *file, Fault *fault)
+static void read_in_memory(Arena *arena, Stream *stream, File *file)
+{
+    Arena *scratch = stream->scratch;
+    uint64_t size = stream_left(stream);
+    uint8_t *bytes =
+        within_limit(stream->fault, LIMIT_CONFIG_BYTES, size) ? arena_alloc(scratch, (size_t)size, 1) : NULL;
+    TextFile text;
+    if (!bytes || !stream_read(stream, bytes, (size_t)size) ||
+        !text_file_read(scratch, file->path, bytes, (size_t)size, &text, stream->fault))
+        return;
+    bool is_state = name_has(file->name, NAME_TRAINER_STATE);
+    const Doc *doc = text_file_parse(is_state ? scratch : arena, &text, false, stream->fault);
+    file->config = doc && is_state ? top_level_scalars(arena, scratch, doc) : doc;
+    file->wrapping = text.wrapping;
+}
+
+void read_config(Arena *arena, Source *source, File *file, Fault *fault)
 {
     Arena scratch = {0};
-    TextFile text;
-    if (text_file_read(&scratch, file->path, bytes, length, &text, fault)) {
-        bool is_state = name_has(file->name, NAME_TRAINER_STATE);
-        const Doc *doc = text_file_parse(is_state ? &scratch : arena, &text, false, fault);
-        file->config = doc && is_state ? top_level_scalars(arena, &scratch, doc) : doc;
-        file->wrapping = text.wrapping;
-    }
+    Stream stream = stream_over(source, &scratch, fault);
+    if (name_has(file->name, NAME_TRAINER_STATE) && source->size > LARGEST_STATE_IN_MEMORY)
+        file->config = json_read_scalars(arena, &stream);
+    else
+        read_in_memory(arena, &stream, file);
     arena_discard(&scratch, arena);
 }
 
