@@ -95,10 +95,51 @@ CKPTCHECK_API const char *ckptcheck_result_error(const ckptcheck_result *result)
 typedef struct {
     const char *rule, *severity, *cause, *entry, *path, *message, *hint, *file;
     uint32_t line;
+    const char *expected, *found;
+    bool allowed;
 } ckptcheck_finding;
 
 /* Returns NULL past the last finding. */
 CKPTCHECK_API const ckptcheck_finding *ckptcheck_result_finding(const ckptcheck_result *result, size_t index);
+
+/* Claims that no file can answer for. Returns false past the last. What a check left out is in its detail, below. */
+CKPTCHECK_API bool ckptcheck_result_not_checked(const ckptcheck_result *result, size_t index, const char **what,
+                                                const char **why);
+
+/*
+ * ---- Entries and their files ----
+ *
+ * The values are those of the JSON report. A string or digest that is not known is NULL; for a number that is not, the
+ * function returns false and writes nothing.
+ */
+
+typedef struct ckptcheck_entry ckptcheck_entry;
+typedef struct ckptcheck_file ckptcheck_file;
+
+/* These return NULL past the last. */
+CKPTCHECK_API const ckptcheck_entry *ckptcheck_result_entry(const ckptcheck_result *result, size_t index);
+CKPTCHECK_API const ckptcheck_file *ckptcheck_entry_file(const ckptcheck_entry *entry, size_t index);
+CKPTCHECK_API const char *ckptcheck_check_name(size_t index);
+
+CKPTCHECK_API const char *ckptcheck_entry_name(const ckptcheck_entry *entry);
+CKPTCHECK_API const char *ckptcheck_entry_verdict(const ckptcheck_entry *entry); /* "pass", "fail" or "skipped" */
+CKPTCHECK_API const char *ckptcheck_entry_scale(const ckptcheck_entry *entry);
+CKPTCHECK_API bool ckptcheck_entry_step(const ckptcheck_entry *entry, uint64_t *step);
+CKPTCHECK_API bool ckptcheck_entry_elements(const ckptcheck_entry *entry, uint64_t *elements);
+
+/* "pass", "fail", "warn" or "skipped", and what was found or why not. NULL if the check does not apply. */
+CKPTCHECK_API const char *ckptcheck_entry_check_status(const ckptcheck_entry *entry, const char *check);
+CKPTCHECK_API const char *ckptcheck_entry_check_detail(const ckptcheck_entry *entry, const char *check);
+
+CKPTCHECK_API const char *ckptcheck_file_path(const ckptcheck_file *file);
+CKPTCHECK_API const char *ckptcheck_file_role(const ckptcheck_file *file);
+CKPTCHECK_API const char *ckptcheck_file_format(const ckptcheck_file *file);
+CKPTCHECK_API bool ckptcheck_file_bytes(const ckptcheck_file *file, uint64_t *bytes);
+CKPTCHECK_API bool ckptcheck_file_expected_bytes(const ckptcheck_file *file, uint64_t *bytes);
+
+/* 32 bytes each. */
+CKPTCHECK_API const uint8_t *ckptcheck_file_sha256(const ckptcheck_file *file);
+CKPTCHECK_API const uint8_t *ckptcheck_file_expected_sha256(const ckptcheck_file *file);
 
 /* ---- Reports ---- */
 

@@ -51,6 +51,10 @@ void describe_baseline(Arena *arena, Report *report, const Manifest *baseline)
                 PUSH(arena, &published.files, describe_published(claim));
         PUSH(arena, &described.entries, published);
     }
+    EACH (const Unchecked, unchecked, &baseline->unchecked)
+        PUSH(arena, &report->not_checked,
+             (NotChecked){text_format(arena, "%s, in the baseline %s", unchecked->what, baseline->path),
+                          unchecked->why});
     PUSH(arena, &report->baselines, described);
 }
 

@@ -27,16 +27,21 @@ bool publish_findings(ckptcheck_result *result, const Findings *findings)
         return true;
     ckptcheck_finding *published = NEW_ARRAY(&result->arena, ckptcheck_finding, findings->count);
     for (size_t i = 0; published && i < findings->count; i++) {
-        const Finding *f = findings->items[i];
-        published[i] = (ckptcheck_finding){rule_info(f->rule)->id,
-                                           severity_name(f->severity),
-                                           f->cause,
-                                           f->entry,
-                                           f->path,
-                                           f->message,
-                                           f->hint,
-                                           f->file,
-                                           f->line};
+        const Finding *finding = findings->items[i];
+        published[i] = (ckptcheck_finding){
+            .rule = rule_info(finding->rule)->id,
+            .severity = severity_name(finding->severity),
+            .cause = finding->cause,
+            .entry = finding->entry,
+            .path = finding->path,
+            .message = finding->message,
+            .hint = finding->hint,
+            .file = finding->file,
+            .line = finding->line,
+            .expected = finding->expected,
+            .found = finding->found,
+            .allowed = finding->allowed,
+        };
     }
     result->findings = published;
     result->finding_count = findings->count;

@@ -4,8 +4,8 @@ import math
 import shutil
 
 from harness import Case
-from releases import (WIDTHS, change, checkpoint, copy, editing, floats, lfs_pointer, poked, replace, save_model,
-                      scales_release, sharded_model, steps_release, with_weight, write, write_sums)
+from releases import (WIDTHS, change, checkpoint, copy, editing, floats, lfs_pointer, poked, replace, save_json,
+                      save_model, scales_release, sha256, sharded_model, steps_release, with_weight, write, write_sums)
 
 
 class Gate(Case):
@@ -102,6 +102,38 @@ class Baseline(Gate):
         self.compare().refuses("published.json")
         write(self.published, "{")
         self.compare().refuses("published.json")
+
+    def test_baseline_that_is_empty(self):
+        for name, content in (("SHA256SUMS", ""), ("SHA256SUMS", "# none\n"), ("old.json", '{"models": {}}')):
+            self.verify("--baseline", write(self.top / name, content)).refuses("baseline cannot be used")
+
+    def test_each_baseline_applies(self):
+        with editing(copy(self.published, self.top / "older.json")) as manifest:
+            manifest["models"]["base"]["checkpoint_sha256"] = "ab" * 32
+            del manifest["models"]["huge"]
+        for names in (["older.json", "published.json"], ["published.json", "older.json"]):
+            run = self.verify(*(f"--baseline={name}" for name in names))
+            run.fails("baseline-changed", entry="base").says("older.json")
+            self.assertEqual(run.report["baseline"], {"path": names[1], "paths": names, "new": []})
+
+    def test_entries_that_cannot_be_compared(self):
+        files = {name: self.root / name / "model.pt" for name in WIDTHS}
+        save_json(self.published, [
+            {"path": f"{name}/model.pt", "bytes": path.stat().st_size, "sha256": sha256(path) if name == "huge" else ""}
+            for name, path in files.items()])
+        run = self.compare().is_clean(skipping="baseline declares no digest")
+        self.assertEqual([run.check(name, "baseline")["status"] for name in WIDTHS], ["skipped"] * 3 + ["pass"])
+        replace(self.root, "large/model.pt", checkpoint("large", note="long enough to change the size" * 9))
+        self.compare().fails("baseline-changed", entry="large").says(r"\d bytes")
+
+    def test_entry_renamed_with_its_paths_intact(self):
+        with editing(self.manifest) as manifest:
+            manifest["models"]["base-v2"] = manifest["models"].pop("base") | {"scale": "base"}
+        run = self.compare("--strict").is_clean()
+        self.assertEqual((run.check("base-v2", "baseline")["status"], run.report["baseline"]["new"]), ("pass", []))
+        with editing(self.manifest) as manifest:
+            del manifest["models"]["base-v2"]["config"], manifest["models"]["base-v2"]["config_sha256"]
+        self.compare().warns("baseline-removed", entry="base")
 
     def test_steps(self):
         self.clear()

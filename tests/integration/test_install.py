@@ -48,6 +48,17 @@ class Install(unittest.TestCase):
             done = run(program, release)
             self.assertEqual((done.returncode, json.loads(done.stdout)["verdict"]), (status, verdict))
 
+    def test_a_program_built_against_the_first_header_still_works(self):
+        program, released = self.folder / "first_program", Path(__file__).with_name("released")
+        output(os.environ["CC"], "-std=c11", "-Wall", "-Werror", f"-I{released}", released / "program.c", "-o", program,
+               *shlex.split(self.pkg_config("--libs")), f"-Wl,-rpath,{self.libdir}")
+        lines = output(program, BROKEN, BROKEN / "small/model.pt", self.folder / "report.json").splitlines()
+        findings = json.loads((self.folder / "report.json").read_text())["findings"]
+        keys = ("rule", "severity", "cause", "entry", "path", "message", "hint")
+        self.assertEqual(lines[:3], ["|".join(str(value or "") for value in [*map(f.get, keys), *f["location"].values()])
+                                     for f in findings])
+        self.assertEqual(lines[3:7], ["verify 1", "inspect 0", "create 2 with a reason", "text tensor-nan a\\x1b"])
+
     @unittest.skipUnless(sys.platform == "linux", "reads ELF symbols")
     def test_the_library_exports_the_public_header_and_nothing_else(self):
         symbols = output(os.environ["NM"], "--dynamic", "--defined-only", self.libdir / "libckptcheck.so.0")

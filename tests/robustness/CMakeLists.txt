@@ -14,6 +14,7 @@ function(add_robustness_test name)
     set_tests_properties(robustness.${name} PROPERTIES LABELS robustness TIMEOUT 600)
 endfunction()
 
+add_robustness_test(api)
 add_robustness_test(mutations)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
