@@ -225,11 +225,16 @@ static void put_overview(FILE *out, const Report *report, Style style)
 static void put_findings(FILE *out, const Report *report, Style style)
 {
     Folding folding = folding_of(report, style);
+    const char *help = NULL; /* of the finding above, which need not be repeated */
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = report->findings.items[i];
         if (!folding_next(&folding, finding) || (style.quiet && !finding_fails(finding, report->strict)))
             continue;
-        put_finding(out, style, finding);
+        Finding shown = *finding;
+        if (help && shown.hint && text_is(help, shown.hint) && !style.verbose)
+            shown.hint = NULL;
+        help = finding->allowed ? NULL : finding->hint;
+        put_finding(out, style, &shown);
         putc('\n', out);
         if (!folding_ends(&folding))
             continue;

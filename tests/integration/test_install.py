@@ -55,8 +55,8 @@ class Install(unittest.TestCase):
         lines = output(program, BROKEN, BROKEN / "small/model.pt", self.folder / "report.json").splitlines()
         findings = json.loads((self.folder / "report.json").read_text())["findings"]
         keys = ("rule", "severity", "cause", "entry", "path", "message", "hint")
-        self.assertEqual(lines[:3], ["|".join(str(value or "") for value in [*map(f.get, keys), *f["location"].values()])
-                                     for f in findings])
+        rows = [[*map(finding.get, keys), *finding["location"].values()] for finding in findings]
+        self.assertEqual(lines[:3], ["|".join(str(value or "") for value in row) for row in rows])
         self.assertEqual(lines[3:7], ["verify 1", "inspect 0", "create 2 with a reason", "text tensor-nan a\\x1b"])
 
     @unittest.skipUnless(sys.platform == "linux", "reads ELF symbols")
