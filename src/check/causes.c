@@ -35,8 +35,12 @@ static bool is_declared(const FileClaim *claim, const Identity *identity)
 static bool is_pointer(const Case *c)
 {
     const Identity *pointee = c->file->pointee;
-    if (!pointee)
+    if (c->file->content != CONTENT_POINTER)
         return false;
+    if (!pointee)
+        return conclude(c, "lfs-pointer",
+                        "look in it for a merge conflict, restore it from the history, then run: git lfs pull",
+                        "is a Git LFS pointer that git-lfs would refuse");
     /* The pointer's own digest would tell nobody anything. */
     if (c->finding->rule == RULE_DIGEST_MISMATCH)
         c->finding->found = text_format(c->checker->arena, "a pointer to %s", show_digest(&pointee->sha256).text);

@@ -79,6 +79,7 @@ static void check_index(Checker *checker, const Binding *index)
     Shards shards = {.checker = checker, .index = index};
     const Inventory *inventory = index->file->inventory;
     Map sound_shards = {0};
+    map_reserve(checker->arena, &shards.found, inventory->weight_map->count);
     EACH (const Binding, shard, &checker->bound->files)
         if (shard->reference && shard->named_by == index->file && sound_inventory(checker, shard) &&
             map_add(checker->arena, &sound_shards, shard->reference->path))

@@ -90,7 +90,7 @@ static bool skip_values(Gguf *gguf, uint64_t type, uint64_t count, size_t depth)
     for (; count; count--) {
         uint64_t inner_type;
         uint64_t length;
-        bool skipped = type == TYPE_STRING ? read_integer(gguf, 8, &length) && stream_skip(gguf->stream, length)
+        bool skipped = type == TYPE_STRING ? read_integer(gguf, 8, &length) && stream_skip_text(gguf->stream, length)
                                            : within_limit(gguf->stream->fault, LIMIT_DEPTH, depth + 1) &&
                                                  read_integer(gguf, 4, &inner_type) && read_integer(gguf, 8, &length) &&
                                                  skip_values(gguf, inner_type, length, depth + 1);
@@ -129,7 +129,7 @@ static bool read_string(Gguf *gguf, const char *key)
     if (!read_integer(gguf, 8, &length))
         return false;
     if (length > LONGEST_KEPT_STRING)
-        return stream_skip(gguf->stream, length);
+        return stream_skip_text(gguf->stream, length);
     const char *text = stream_text(gguf->stream, arena, length);
     return text && add_metadata(gguf, key, doc_scalar(arena, DOC_TEXT, text, 0));
 }

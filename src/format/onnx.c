@@ -6,6 +6,7 @@ enum {
     MODEL_IR_VERSION = 1,
     MODEL_PRODUCER = 2,
     MODEL_VERSION = 5,
+    MODEL_DOC = 6,
     MODEL_GRAPH = 7,
     MODEL_OPSET = 8,
     MODEL_PROPERTY = 14,
@@ -66,6 +67,8 @@ static bool visit_model(void *context, const ProtoField *field)
     model->graphs += field->number == MODEL_GRAPH;
     if (field->number == MODEL_PRODUCER)
         return onnx_read_text(&model->onnx, field, &model->producer);
+    if (field->number == MODEL_DOC)
+        return onnx_skip_text(&model->onnx, field);
     if (field->number == MODEL_PROPERTY)
         return read_property(model, field);
     if (field->number == MODEL_TRAINING)

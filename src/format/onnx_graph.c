@@ -4,13 +4,14 @@
 
 #include "base/limit.h"
 
-enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_SPARSE_INITIALIZER = 15 };
+enum { GRAPH_NODE = 1, GRAPH_INITIALIZER = 5, GRAPH_DOC = 10, GRAPH_SPARSE_INITIALIZER = 15, GRAPH_PROPERTY = 16 };
 enum { FUNCTION_NODE = 7, FUNCTION_DEFAULT_ATTRIBUTE = 11 };
 enum { TRAINING_INITIALIZATION = 1, TRAINING_ALGORITHM = 2 };
-enum { NODE_OUTPUT = 2, NODE_ATTRIBUTE = 5 };
+enum { NODE_OUTPUT = 2, NODE_ATTRIBUTE = 5, NODE_DOC = 6, NODE_PROPERTY = 9 };
 enum {
     ATTRIBUTE_NAME = 1,
     ATTRIBUTE_FLOAT = 2,
+    ATTRIBUTE_STRING = 4,
     ATTRIBUTE_TENSOR = 5,
     ATTRIBUTE_GRAPH = 6,
     ATTRIBUTE_FLOATS = 7,
@@ -21,9 +22,10 @@ enum {
 };
 enum { LONGEST_NAME = 200 };
 
-/* In these attributes of Imputer and LabelEncoder, NaN stands for a missing input. */
-#define MISSING_VALUE_ATTRIBUTES \
-    "replaced_value_float keys_floats keys_tensor values_floats values_tensor default_float default_tensor"
+/* In these attributes of Imputer, LabelEncoder and TreeEnsemble, NaN marks a missing value or the end of a set. */
+#define NAN_MARKER_ATTRIBUTES                                                                                \
+    "replaced_value_float keys_floats keys_tensor values_floats values_tensor default_float default_tensor " \
+    "membership_values nodes_splits nodes_values nodes_values_as_tensor"
 
 /* A graph or a function, and the node of it that is being read. */
 typedef struct {
@@ -50,7 +52,15 @@ static bool read_name(Onnx *onnx, const ProtoField *field, char name[LONGEST_NAM
 {
     size_t length = field->wire == WIRE_BYTES ? (size_t)min_u64(field->value, LONGEST_NAME) : 0;
     name[length] = '\0';
-    return stream_read(&onnx->probe->stream, name, length);
+    if (!stream_read(&onnx->probe->stream, name, length))
+        return false;
+    stream_hide_secrets(&onnx->probe->stream, name, length);
+    return true;
+}
+
+static bool visit_property(void *onnx, const ProtoField *field)
+{
+    return onnx_skip_text(onnx, field);
 }
 
 static OnnxPlace place_of(Attribute *attribute)
@@ -60,7 +70,7 @@ static OnnxPlace place_of(Attribute *attribute)
     snprintf(attribute->label, sizeof attribute->label, "%s%s%s", scope->output,
              is_the_output || !*scope->output ? "" : ".", is_the_output ? "" : attribute->name);
     TensorKind kind = scope->is_for_training ? TENSOR_STATE : TENSOR_CONSTANT;
-    return (OnnxPlace){.kind = word_in(attribute->name, MISSING_VALUE_ATTRIBUTES) ? TENSOR_RECORD : kind,
+    return (OnnxPlace){.kind = word_in(attribute->name, NAN_MARKER_ATTRIBUTES) ? TENSOR_RECORD : kind,
                        .name = attribute->label};
 }
 
@@ -100,6 +110,8 @@ static bool visit_attribute(void *context, const ProtoField *field)
     switch (field->number) {
     case ATTRIBUTE_NAME:
         return read_name(onnx, field, attribute->name);
+    case ATTRIBUTE_STRING:
+        return onnx_skip_text(onnx, field);
     case ATTRIBUTE_FLOAT:
     case ATTRIBUTE_FLOATS:
         return read_floats(attribute, field);
@@ -140,6 +152,10 @@ static bool visit_node(void *context, const ProtoField *field)
     Scope *scope = context;
     if (field->number == NODE_OUTPUT && !*scope->output)
         return read_name(scope->onnx, field, scope->output);
+    if (field->number == NODE_DOC)
+        return onnx_skip_text(scope->onnx, field);
+    if (field->number == NODE_PROPERTY)
+        return descend(scope->onnx, field, visit_property, scope->onnx);
     return field->number != NODE_ATTRIBUTE || read_attribute(scope, field);
 }
 
@@ -158,6 +174,10 @@ static bool visit_graph(void *context, const ProtoField *field)
         return onnx_read_tensor(scope->onnx, field, place);
     if (field->number == GRAPH_SPARSE_INITIALIZER)
         return onnx_read_sparse(scope->onnx, field, place);
+    if (field->number == GRAPH_DOC)
+        return onnx_skip_text(scope->onnx, field);
+    if (field->number == GRAPH_PROPERTY)
+        return descend(scope->onnx, field, visit_property, scope->onnx);
     return field->number != GRAPH_NODE || read_node(scope, field);
 }
 

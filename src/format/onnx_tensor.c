@@ -13,6 +13,7 @@ enum {
     TENSOR_RAW = 9,
     TENSOR_DOUBLES = 10,
     TENSOR_UINT64S = 11,
+    TENSOR_DOC = 12,
     TENSOR_EXTERNAL = 13,
     TENSOR_LOCATION = 14,
 };
@@ -62,7 +63,13 @@ bool onnx_read_text(Onnx *onnx, const ProtoField *field, const char **text)
                            ? stream_text(&onnx->probe->stream, onnx->probe->scratch, length)
                            : NULL;
     *text = read ? read : "";
-    return read != NULL;
+    return read && onnx_skip_text(onnx, field);
+}
+
+bool onnx_skip_text(Onnx *onnx, const ProtoField *field)
+{
+    Stream *stream = &onnx->probe->stream;
+    return stream_skip_text(stream, field->end - stream->position);
 }
 
 typedef struct {
@@ -170,6 +177,8 @@ static bool visit_tensor(void *context, const ProtoField *field)
         fields->loose_values++;
         fields->tally.nonzero = true;
         return true;
+    case TENSOR_DOC:
+        return onnx_skip_text(fields->onnx, field);
     case TENSOR_EXTERNAL:
         return read_external(fields, field);
     case TENSOR_LOCATION:

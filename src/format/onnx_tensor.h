@@ -18,6 +18,8 @@ typedef struct {
 
 /* Text lives in the scratch arena. What is too long for a name or a path is cut. */
 bool onnx_read_text(Onnx *onnx, const ProtoField *field, const char **text);
+/* For what is left of a string that is not kept, but may hold an access token. */
+bool onnx_skip_text(Onnx *onnx, const ProtoField *field);
 bool onnx_read_pair(Onnx *onnx, const ProtoField *field, OnnxPair *pair);
 
 /* Where in a model a tensor stands. */

@@ -124,7 +124,12 @@ static bool read_record(Header *header, const JsonValue *item, Record *record)
 static bool read_tensor(Header *header, const JsonValue *item)
 {
     Probe *probe = header->probe;
-    Record record = {.name = text_clone(&header->arena, item->key)};
+    size_t name_length = strlen(item->key);
+    char *name = arena_copy(&header->arena, item->key, name_length + 1, 1);
+    if (!name)
+        return false;
+    stream_hide_secrets(&probe->stream, name, name_length);
+    Record record = {.name = name};
     if (!read_record(header, item, &record))
         return fail(&probe->fault, FAULT_MALFORMED, "the record of %.200s is malformed", record.name);
     Tensor *tensor = probe_add_tensor(probe, record.name, record.dtype, record.shape.values, record.shape.count);

@@ -101,9 +101,8 @@ bool lfs_pointer_parse(const uint8_t *bytes, size_t length, LfsPointer *pointer)
     *pointer = (LfsPointer){0};
     if (!copy_text(bytes, length, text) || !split_lines(trim(text), &lines))
         return false;
-    /* Each extension records what it was given, so the first has the original. */
-    for (size_t i = EXTENSIONS; i--;)
-        if (lines.extensions[i].key && !parse_oid(lines.extensions[i].value, &pointer->original))
+    for (size_t i = 0; i < EXTENSIONS; i++)
+        if (lines.extensions[i].key && !parse_oid(lines.extensions[i].value, &(Digest){0}))
             return false;
     const char *version = lines.required[0].value;
     return !strchr(version, ' ') && word_in(version, VERSIONS) &&

@@ -10,8 +10,7 @@ enum { LARGEST_LFS_POINTER = 1023 };
 
 typedef struct {
     uint64_t bytes;
-    Digest sha256;   /* of the stored object */
-    Digest original; /* of the file before the pointer's extensions changed it; unknown without extensions */
+    Digest sha256; /* of the stored object, which is what a host serves, whatever extensions made it */
 } LfsPointer;
 
 /* Whether git-lfs would take these bytes for a pointer. */

@@ -10,7 +10,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *text = text_copy(&arena, (const char *)data, size);
         REQUIRE(resembles && pointer.sha256.known && pointer.bytes <= INT64_MAX);
         REQUIRE(strstr(text, text_format(&arena, "\noid sha256:%s", show_digest(&pointer.sha256).text)));
-        REQUIRE(pointer.original.known == (strstr(text, "ext-") != NULL));
     }
     arena_free(&arena);
     return 0;

@@ -73,15 +73,6 @@ TEST(other_text_is_no_pointer)
     assert_false(resembles(""));
 }
 
-TEST(the_first_extension_has_the_original)
-{
-    LfsPointer pointer;
-    assert_true(parse(VERSION EXTENSION("4-lock", "c") EXTENSION("2-zip", "b") OID SIZE, &pointer));
-    assert_string_equal(show_digest(&pointer.original).text, DIGITS("b"));
-    assert_true(parse(VERSION OID SIZE, &pointer));
-    assert_false(pointer.original.known);
-}
-
 TEST(a_pointer_reads_back_and_only_in_its_own_order)
 {
     uint64_t seed = 1;
@@ -121,7 +112,6 @@ int main(void)
         CASE(what_git_lfs_accepts),
         CASE(what_git_lfs_refuses),
         CASE(other_text_is_no_pointer),
-        CASE(the_first_extension_has_the_original),
         CASE(a_pointer_reads_back_and_only_in_its_own_order),
         CASE(a_pointer_is_shorter_than_a_kibibyte),
     };

@@ -158,6 +158,8 @@ TEST(a_nan_is_found_wherever_a_model_may_hold_floats)
 
 TEST(a_program_may_mean_its_nan)
 {
+    Bytes set = field(TENSOR, raw(LITERAL(TWO_OF("\1") "\x4a\x08" ONE NOT_A_NUMBER)));
+    assert_one_nan(graph_with("membership_values", set), "y.membership_values", TENSOR_RECORD);
     assert_one_nan(graph_with("value", field(TENSOR, raw(LITERAL("\x10\1\x4a\4" NOT_A_NUMBER)))), "y", TENSOR_RECORD);
     assert_one_nan(graph_with("replaced_value_float", raw(LITERAL("\x15" NOT_A_NUMBER))), "y.replaced_value_float",
                    TENSOR_RECORD);
