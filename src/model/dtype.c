@@ -112,6 +112,17 @@ bool dtype_bytes(const Dtype *dtype, uint64_t elements, uint64_t *bytes)
     return dtype->unit_bytes && checked_mul(units, dtype->unit_bytes, bytes);
 }
 
+uint64_t dtype_least_extreme(const Dtype *dtype)
+{
+    /* By their Inf: bfloat16, float32 and float64. */
+    static const uint64_t least[][2] = {
+        {0x7f80, 0x5016}, {0x7f800000, 0x501502fa}, {0x7ff0000000000000, 0x4202a05f20000001}};
+    for (size_t i = 0; dtype->encoding != ENCODING_BLOCK && i < COUNT_OF(least); i++)
+        if (dtype->threshold == least[i][0])
+            return least[i][1];
+    return dtype->threshold;
+}
+
 static uint64_t magnitude(const uint8_t *value, size_t width, bool big_endian)
 {
     uint64_t sign = UINT64_C(1) << (8 * width - 1) % 64;
@@ -180,6 +191,7 @@ void dtype_tally(const Dtype *dtype, bool big_endian, const uint8_t *data, size_
             tally->nonzero |= data[i] || dtype->encoding == ENCODING_EXPONENT;
         }
     } else {
+        uint64_t least_extreme = dtype_least_extreme(dtype);
         for (size_t i = 0; i < count; i++) {
             uint64_t worst = worst_magnitude(dtype, big_endian, data + i * dtype->unit_bytes);
             tally->nonzero |= worst != 0;
@@ -187,6 +199,8 @@ void dtype_tally(const Dtype *dtype, bool big_endian, const uint8_t *data, size_
                 tally->inf += dtype->unit_elements;
             else if (worst >= dtype->threshold)
                 tally->nan += dtype->unit_elements;
+            else if (worst >= least_extreme)
+                tally->extreme++;
         }
     }
 }

@@ -54,7 +54,11 @@ bool dtype_bytes(const Dtype *dtype, uint64_t elements, uint64_t *bytes);
 typedef struct {
     uint64_t nan, inf;
     bool nonzero;
+    uint64_t extreme; /* finite, and of a magnitude above 1e10 */
 } Tally;
+
+/* Less the sign, the least value that is extreme; `threshold` for a type that has none. */
+uint64_t dtype_least_extreme(const Dtype *dtype);
 
 /* The plain way to tally `count` units; the scan kernels are tested against it. */
 void dtype_tally(const Dtype *dtype, bool big_endian, const uint8_t *data, size_t count, Tally *tally);
