@@ -96,7 +96,6 @@ static bool load_line(Loader *loader, Arena *scratch, const char *line, uint32_t
 
 static bool load(Loader *loader)
 {
-    loader->manifest->root_rule = ROOT_MAYBE_ABOVE;
     uint32_t number = 1;
     for (const char *line = loader->file->text; *line; number++) {
         line += strspn(line, " \t");
@@ -115,4 +114,9 @@ static bool load(Loader *loader)
     return true;
 }
 
-const Dialect dialect_checksums = {.name = "sha256sums", .bid_on_text = bid_on_text, .load = load};
+const Dialect dialect_checksums = {
+    .name = "sha256sums",
+    .traits = {.root_rule = ROOT_MAYBE_ABOVE},
+    .bid_on_text = bid_on_text,
+    .load = load,
+};

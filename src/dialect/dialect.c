@@ -67,7 +67,7 @@ static void note_steps_in_paths(Arena *arena, const Manifest *manifest)
     for (size_t i = 0; i < manifest->entries.count; i++) {
         Entry *entry = manifest->entries.items[i];
         const FileClaim *model = entry->files.count ? &entry->files.items[0] : NULL;
-        if (!model || entry->named_step.known || entry->training || model->locate != LOCATE_PATH)
+        if (!model || entry->named_step.known || entry->series || model->locate != LOCATE_PATH)
             continue;
         entry->named_step = step_in_model_path(arena, model->path);
         entry->step_is_from_path = entry->named_step.known;
@@ -93,6 +93,9 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
     if (!dialect || !dialect->load(&loader) || fault->kind)
         return NULL;
     manifest->dialect = dialect->name;
+    manifest->traits = dialect->traits;
+    manifest->root_rule = dialect->traits.root_rule;
+    manifest->owns_root = dialect->traits.owns_root;
     manifest->doc = loader.doc;
     note_steps_in_paths(arena, manifest);
     if (whole)

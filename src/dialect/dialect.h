@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    DialectTraits traits;
     bool (*bid_on_text)(const char *path, const TextFile *file); /* for a dialect that is neither JSON nor YAML */
     bool (*bid)(const Doc *doc);
     bool (*load)(Loader *loader);

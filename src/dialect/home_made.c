@@ -188,7 +188,6 @@ static bool walk(Reader *reader, Place *place)
 
 static bool load(Loader *loader)
 {
-    loader->manifest->root_rule = ROOT_MAYBE_ABOVE;
     if (doc_is_absent(loader->doc))
         return fail_at(loader->fault, 0, "the file is empty");
     return walk(&(Reader){.loader = loader}, &(Place){.doc = loader->doc}) &&
@@ -197,4 +196,9 @@ static bool load(Loader *loader)
                     "it is no known kind of manifest, and pairs no SHA-256 digest with a file's name"));
 }
 
-const Dialect dialect_home_made = {.name = "home-made", .bid = bid, .load = load};
+const Dialect dialect_home_made = {
+    .name = "home-made",
+    .traits = {.root_rule = ROOT_MAYBE_ABOVE},
+    .bid = bid,
+    .load = load,
+};

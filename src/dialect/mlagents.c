@@ -7,6 +7,11 @@
 /* A behaviour names a folder, and every one of its entries. */
 enum { LONGEST_BEHAVIOUR = 255 };
 
+enum { REWARD, ELO };
+
+static const Column reward_column = {.key = "reward", .title = "reward", .is_plotted = true};
+static const Column elo_column = {.key = "elo", .title = "Elo"};
+
 typedef struct {
     Loader *loader;
     const char *name;
@@ -63,7 +68,7 @@ static void load_file(Behaviour *behaviour, Entry *entry, const Doc *path)
     claim.role = ROLE_CHECKPOINT;
     /* The final model repeats its step's auxiliary files, and a step may be saved twice. */
     const Entry *lister = map_get(&behaviour->listed, claim.path);
-    if (lister && entry->files.count && (lister == entry || lister == entry->training->copy_of))
+    if (lister && entry->files.count && (lister == entry || lister == entry->series->copy_of))
         return;
     map_put(behaviour->loader->arena, &behaviour->listed, claim.path, entry);
     loader_claim(behaviour->loader, entry, claim);
@@ -100,6 +105,11 @@ static bool load_record(Behaviour *behaviour, const Doc *record, bool is_final)
         .copy_of = is_final ? same_step : NULL,
     };
     entry->training = training;
+    SeriesPoint point = {
+        behaviour->name, training->position, {[REWARD] = training->reward}, is_final, training->copy_of};
+    entry->series = arena_copy(loader->arena, &point, 1, sizeof point);
+    if (!entry->series)
+        return false;
     entry->stated[TOPIC_STEP] = doc_get(record, "steps");
     if (behaviour->last && step.value < entry_step(behaviour->last).value)
         loader_invalid(loader, entry, entry->stated[TOPIC_STEP]->line, "steps go backwards: %s follows %s",
@@ -137,6 +147,7 @@ static bool load_behaviour(Loader *loader, const DocItem *item)
     /* The Elo and the configuration are those of the run's end. A curriculum parameter has no entry. */
     if (behaviour.last) {
         behaviour.last->training->elo = finite_number(doc_get(item->value, "elo"));
+        behaviour.last->series->values[ELO] = behaviour.last->training->elo;
         loader_claim(loader, behaviour.last,
                      (FileClaim){.path = "configuration.yaml", .locate = LOCATE_IF_PRESENT, .role = ROLE_CONFIG});
     }
@@ -150,12 +161,24 @@ static bool load(Loader *loader)
     if (text && !(starts_with(text, "0.") && text[2] >= '1' && text[2] <= '3' && !is_ascii_digit(text[3])))
         return fail_at(loader->fault, version->line,
                        "stats_format_version %.40s is not known; this ckptcheck reads 0.1 to 0.3", text);
-    loader->manifest->root_rule = ROOT_RUN_FOLDER;
-    loader->manifest->owns_root = true;
     EACH_ITEM (item, loader->doc)
         if (!load_behaviour(loader, item))
             return false;
     return true;
 }
 
-const Dialect dialect_mlagents = {.name = "ml-agents", .bid = bid, .load = load};
+const Dialect dialect_mlagents = {
+    .name = "ml-agents",
+    .traits =
+        {
+            .root_rule = ROOT_RUN_FOLDER,
+            .owns_root = true,
+            .steps_need_no_confirming = true,
+            .config_is_of_run = true,
+            .files_are_one_model = true,
+            .drops_old_entries = true,
+            .columns = {[REWARD] = &reward_column, [ELO] = &elo_column},
+        },
+    .bid = bid,
+    .load = load,
+};

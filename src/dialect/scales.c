@@ -137,7 +137,6 @@ static bool load(Loader *loader)
                        doc_describe(loader->arena, version), SCALES_FORMAT_VERSION);
     const Doc *schema = doc_get(loader->doc, "checkpoint_schema");
     manifest->schema = doc_is(schema, DOC_MAP) || doc_is(schema, DOC_LIST) ? schema : NULL;
-    manifest->owns_root = true;
     EACH_ITEM (model, doc_get(loader->doc, "models")) {
         Entry *entry = loader_entry(loader, model->key, model->value->line);
         if (!entry)
@@ -148,4 +147,9 @@ static bool load(Loader *loader)
     return true;
 }
 
-const Dialect dialect_scales = {.name = "scales", .bid = bid, .load = load};
+const Dialect dialect_scales = {
+    .name = "scales",
+    .traits = {.owns_root = true},
+    .bid = bid,
+    .load = load,
+};

@@ -80,7 +80,6 @@ static bool load_sources(Loader *loader, const Doc *sources)
 static bool load(Loader *loader)
 {
     Manifest *manifest = loader->manifest;
-    manifest->owns_root = true;
     EACH_ITEM (record, doc_get(loader->doc, "checkpoint_files"))
         if (!load_record(loader, record->value))
             return false;
@@ -95,4 +94,9 @@ static bool load(Loader *loader)
     return load_sources(loader, doc_get(loader->doc, "evaluation_sources"));
 }
 
-const Dialect dialect_steps = {.name = "steps", .bid = bid, .load = load};
+const Dialect dialect_steps = {
+    .name = "steps",
+    .traits = {.owns_root = true, .label_folder = "checkpoints"},
+    .bid = bid,
+    .load = load,
+};

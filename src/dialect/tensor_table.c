@@ -148,4 +148,9 @@ static bool load(Loader *loader)
     return true;
 }
 
-const Dialect dialect_tensor_table = {.name = "tensor-table", .bid = bid, .load = load};
+const Dialect dialect_tensor_table = {
+    .name = "tensor-table",
+    .traits = {.has_blob = true},
+    .bid = bid,
+    .load = load,
+};

@@ -2,6 +2,7 @@
 #ifndef CKPTCHECK_MODEL_CLAIMS_H
 #define CKPTCHECK_MODEL_CLAIMS_H
 
+#include "model/column.h"
 #include "model/digest.h"
 #include "model/inventory.h"
 #include "model/name_class.h"
@@ -50,6 +51,17 @@ typedef struct {
     const Entry *copy_of; /* the step that a final model was copied from */
 } Training;
 
+enum { MOST_DECLARED_COLUMNS = 2 };
+
+/* An entry's place among the checkpoints that one training run recorded. */
+typedef struct {
+    const char *name; /* of the series; its entries share the pointer */
+    size_t position;
+    Real values[MOST_DECLARED_COLUMNS]; /* for the dialect's columns */
+    bool is_final;
+    const Entry *copy_of; /* the step that a final model was copied from */
+} SeriesPoint;
+
 struct Entry {
     const char *name;
     uint32_t line;
@@ -61,6 +73,7 @@ struct Entry {
     uint32_t elements_line;
     double size; /* only to order the entries */
     Training *training;
+    SeriesPoint *series; /* or NULL */
     Defects defects;
 };
 
@@ -76,9 +89,23 @@ typedef enum {
     ROOT_MAYBE_ABOVE, /* the paths may start at a folder above */
 } RootRule;
 
+/* What the rest of the program may ask of a manifest's dialect. */
+typedef struct {
+    RootRule root_rule;
+    bool owns_root;                               /* everything beneath the root is meant to be part of the release */
+    bool has_blob;                                /* it describes a file that --blob may name */
+    bool steps_need_no_confirming;                /* the trainer recorded them, and its exports state none */
+    bool config_is_of_run;                        /* and not of one checkpoint, so it need state nothing to compare */
+    bool files_are_one_model;                     /* an entry's checkpoints are one model in several formats */
+    bool drops_old_entries;                       /* so unlisted checkpoints are normal */
+    const char *label_folder;                     /* where entries may lie without saying so in their names, or NULL */
+    const Column *columns[MOST_DECLARED_COLUMNS]; /* of SeriesPoint.values, or NULL */
+} DialectTraits;
+
 typedef struct {
     const char *path;
-    const char *dialect;
+    const char *dialect; /* only to be shown */
+    DialectTraits traits;
     const Doc *doc; /* NULL for a checksum list */
     const char *wrapping;
     Secret secret;
