@@ -54,6 +54,16 @@ static inline bool range_fits(uint64_t offset, uint64_t length, uint64_t size)
     return offset <= size && length <= size - offset;
 }
 
+typedef struct {
+    uint64_t offset, length;
+} ByteRange;
+
+/* One past the last byte. */
+static inline uint64_t range_end(ByteRange range)
+{
+    return saturating_add(range.offset, range.length);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -35,6 +35,7 @@ typedef struct {
     const char *detail; /* the system's reason, a link's target, or the candidates */
     uint64_t device, inode;
     Identity found;
+    const Digest *other_digests; /* by DigestAlgorithm, if a claim asked for any but SHA-256 */
     ContentKind content;
     const Identity *pointee;   /* what a Git LFS pointer points at */
     const Identity *converted; /* text that is not as declared, by LineEnds */
@@ -90,6 +91,15 @@ const Binding *first_with_role(const BoundEntry *bound, Role role);
 static inline const Identity *file_identity(const File *file, bool accept_pointers)
 {
     return accept_pointers && file->pointee ? file->pointee : &file->found;
+}
+
+/* Unknown if it was not computed. */
+static inline const Digest *file_digest(const File *file, DigestAlgorithm algorithm)
+{
+    static const Digest unknown;
+    if (algorithm == DIGEST_SHA256)
+        return &file->found.sha256;
+    return file->other_digests ? &file->other_digests[algorithm] : &unknown;
 }
 
 /* Tells pointers, web pages and empty files by their first bytes. Fills `pointee` for a pointer. */

@@ -50,16 +50,18 @@ typedef VEC(View) Views;
 typedef struct {
     const char *label; /* NULL for bytes that the probe parsed, which must not have changed since */
     uint64_t offset, length;
-    bool has_crc;
+    bool has_crc, is_crc32c;
     uint32_t crc;
     bool deflated;
     uint64_t inflated_length;
     Views views; /* within the inflated bytes */
 } Span;
 
+typedef VEC(Span *) Spans;
+
 /* What the single pass over a file must check. */
 typedef struct {
-    VEC(Span *) spans;
+    Spans spans;
     Views views;
 } PassPlan;
 

@@ -8,6 +8,8 @@
 #include "base/io.h"
 #include "base/path.h"
 #include "format/format.h"
+#include "observe/consumers.h"
+#include "observe/pass_plan.h"
 #include "observe/text_facts.h"
 
 #ifdef __APPLE__
@@ -89,7 +91,7 @@ static PassPlan probe_content(Desk *desk, Reading *reading, Source *source, cons
     if (pointee.sha256.known)
         job->file.pointee = arena_copy(&desk->arena, &pointee, 1, sizeof pointee);
     if (job->given_views)
-        return (PassPlan){.views = *job->given_views};
+        return (PassPlan){.spans = job->given_spans ? *job->given_spans : (Spans){0}, *job->given_views};
     if (job->file.content != CONTENT_OTHER)
         return (PassPlan){0};
     Probe probe = {
@@ -114,6 +116,26 @@ static void begin(Reading *reading, const Opened *opened)
     sha256_start(&reading->hash);
 }
 
+static void start_pass(Desk *desk, Reading *reading, PassPlan plan)
+{
+    const Job *job = reading->opened.job;
+    reading->plan = plan;
+    reading->pass.arena = &reading->scratch;
+    if (desk->quick)
+        return;
+    pass_add_plan(&reading->pass, &reading->plan, reading->source.size);
+    unsigned algorithms = job->algorithms | (job->expected ? 1U << job->expected->algorithm : 0);
+    algorithms &= ~(1U << DIGEST_SHA256);
+    reading->other_digests = algorithms ? NEW_ARRAY(&desk->arena, Digest, DIGEST_ALGORITHM_COUNT) : NULL;
+    for (size_t i = 0; reading->other_digests && i < DIGEST_ALGORITHM_COUNT; i++) {
+        reading->other_digests[i].algorithm = (uint8_t)i;
+        if (algorithms & 1U << i)
+            consume_digest(&reading->pass, &reading->other_digests[i], reading->source.size);
+    }
+    if (reading->pass.feedings.count && !pass_start(&reading->pass, reading->source.size, UINT64_MAX))
+        pass_discard(&reading->pass);
+}
+
 void reading_start(Desk *desk, Reading *reading, const Opened *opened)
 {
     begin(reading, opened);
@@ -130,14 +152,15 @@ void reading_start(Desk *desk, Reading *reading, const Opened *opened)
         read_config(&desk->arena, &reading->source, &opened->job->file, &reading->damage);
     for (size_t i = 0; i < reading->probed.spans.count; i++)
         PUSH(&reading->scratch, &pass.spans, reading->probed.spans.items[i]);
-    extents_start(&reading->extents, &reading->scratch, pass, reading->source.size);
+    start_pass(desk, reading, pass);
 }
 
 bool reading_take(Reading *reading, uint64_t offset, uint8_t *buffer, size_t length)
 {
     if (reading->fault.kind || !read_fully(reading->opened.fd, offset, buffer, length, &reading->fault))
         return false;
-    extents_feed(&reading->extents, buffer, length);
+    if (reading->pass.section_count)
+        pass_feed(reading->pass.sections, buffer, length);
     return true;
 }
 
@@ -155,7 +178,7 @@ static void look_again(Reading *reading)
         fail(&reading->fault, FAULT_IO, "%s", show_errno(errno).text);
     else if (now.st_size != before->st_size)
         fail(&reading->fault, FAULT_CHANGED, now.st_size > before->st_size ? "it grew" : "it shrank");
-    else if (!same_time(now.st_mtim, before->st_mtim) || reading->extents.probe_differs)
+    else if (!same_time(now.st_mtim, before->st_mtim))
         fail(&reading->fault, FAULT_CHANGED, "it was written to");
     else if (!same_time(now.st_ctim, before->st_ctim) || now.st_nlink != before->st_nlink)
         fail(&reading->fault, FAULT_CHANGED, "it was replaced, moved or otherwise touched");
@@ -165,8 +188,11 @@ static void close_reading(Desk *desk, Reading *reading)
 {
     Job *job = reading->opened.job;
     File *file = &job->file;
-    extents_finish(&reading->extents);
+    Fault of_pass = {0};
+    pass_finish(&reading->pass, &desk->arena, &of_pass);
     look_again(reading);
+    if (of_pass.kind == FAULT_CHANGED)
+        fail(&reading->fault, FAULT_CHANGED, "%s", of_pass.text);
     close(reading->opened.fd);
     arena_discard(&reading->scratch, &desk->arena);
 
@@ -181,7 +207,8 @@ static void close_reading(Desk *desk, Reading *reading)
         return;
     }
     /* A failed CRC explains whatever the probe tripped over. */
-    const Fault *damage = &reading->extents.damage;
+    const Fault *damage = &of_pass;
+    file->other_digests = reading->other_digests;
     if (reading->damage.kind && (damage->kind != FAULT_CRC || reading->damage.kind == FAULT_LIMIT))
         damage = &reading->damage;
     file->damage = damage->kind ? arena_copy(&desk->arena, damage, 1, sizeof *damage) : NULL;
@@ -201,10 +228,9 @@ static void examine_whole(Desk *desk, Reading *reading, const uint8_t *bytes, si
     PassPlan pass = probe_content(desk, reading, &memory.source, bytes, (size_t)min_u64(size, HEAD_BYTES));
     if ((job->wants & WANT_CONFIG) && !job->file.inventory)
         read_config(&desk->arena, &memory.source, &job->file, &reading->damage);
-    if (!desk->quick && (pass.spans.count || pass.views.count)) {
-        extents_start(&reading->extents, &reading->scratch, pass, size);
-        extents_feed(&reading->extents, bytes, size);
-    }
+    start_pass(desk, reading, pass);
+    if (reading->pass.section_count)
+        pass_feed(reading->pass.sections, bytes, size);
 }
 
 static void record_digest(Desk *desk, Unhashed whole, Digest digest)

@@ -5,8 +5,9 @@
 #include <sys/stat.h>
 
 #include "digest/sha256.h"
-#include "observe/extents.h"
+#include "observe/pass.h"
 #include "observe/tree.h"
+#include "syntax/stream.h"
 
 /* On AMD's Zen 3, the kernel copies more slowly to a buffer that starts just past a page. */
 enum { CHUNK_BYTES = 128 << 10, CHUNK_ALIGNMENT = 4096 };
@@ -18,8 +19,10 @@ typedef struct {
     File file;
     const Node *node;
     unsigned wants;
-    const Digest *expected; /* only to know when to look for the cause of a mismatch */
+    const Digest *expected; /* to know its algorithm, and when to look for the cause of a mismatch */
+    unsigned algorithms;    /* further digests to compute, as 1 << DigestAlgorithm */
     Views *given_views;     /* into this file, from a tensor table or an ONNX model */
+    Spans *given_spans;
     bool is_pending;
     bool is_shared;           /* more than one entry lists it */
     const FileClaim *listing; /* the first claim on it, and whose that is */
@@ -66,7 +69,9 @@ typedef struct {
     Opened opened;
     Arena scratch;
     PassPlan probed;
-    Extents extents;
+    PassPlan plan;
+    Pass pass;
+    Digest *other_digests;
     Sha256 hash;
     Fault fault; /* of reading */
     Fault damage;

@@ -5,7 +5,7 @@
 
 #include "base/limit.h"
 #include "names/classify.h"
-#include "observe/extents.h"
+#include "observe/pass_plan.h"
 
 _Noreturn void requirement_failed(const char *file, int line, const char *condition)
 {
@@ -69,16 +69,15 @@ static void require_scanned(const Views *views, uint64_t size)
 }
 
 /* Each chunk is a copy, so that a sanitizer sees a read on either side of it. */
-static void feed(Extents *extents, const uint8_t *bytes, size_t size, size_t least)
+static void feed(Pass *pass, const uint8_t *bytes, size_t size, size_t least)
 {
     for (size_t at = 0, turn = 0, length; at < size; at += length, turn++) {
         length = least ? (size_t)min_u64(least + turn * turn * 37 % 701, size - at) : size;
         uint8_t *chunk = malloc(length);
         REQUIRE(chunk);
-        extents_feed(extents, memcpy(chunk, bytes + at, length), length);
+        pass_feed(pass->sections, memcpy(chunk, bytes + at, length), length);
         free(chunk);
     }
-    extents_finish(extents);
 }
 
 Examined examine(Arena *arena, Approach approach, const uint8_t *bytes, size_t size)
@@ -96,11 +95,13 @@ Examined examine(Arena *arena, Approach approach, const uint8_t *bytes, size_t s
         .scratch = &scratch,
     };
     const Inventory *inventory = format_probe(&probe);
-    Extents extents;
-    extents_start(&extents, &scratch, probe.pass, size);
-    if (probe.pass.spans.count || probe.pass.views.count)
-        feed(&extents, bytes, size, approach.chunk);
-    Examined examined = {inventory, probe.fault.kind ? probe.fault : extents.damage};
+    Pass pass = {.arena = &scratch};
+    pass_add_plan(&pass, &probe.pass, size);
+    REQUIRE(pass_start(&pass, size, UINT64_MAX));
+    if (pass.feedings.count)
+        feed(&pass, bytes, size, approach.chunk);
+    Examined examined = {inventory, probe.fault};
+    pass_finish(&pass, arena, &examined.fault);
 
     if (!examined.fault.kind)
         require_scanned(&probe.pass.views, size);

@@ -1,0 +1,30 @@
+#include "digest/hasher.h"
+#include "observe/consumers.h"
+
+static void feed(const Consumer *consumer, void *state, uint64_t offset, const uint8_t *data, size_t length)
+{
+    if (!offset)
+        hasher_start(state, ((const Digest *)consumer->context)->algorithm);
+    hasher_feed(state, data, length);
+}
+
+/* A digest that OpenSSL will not compute stays unknown, and so shows as not checked. */
+static void finish(const Consumer *consumer, void *state, Arena *arena, Fault *damage)
+{
+    (void)arena, (void)damage;
+    Digest *digest = consumer->context;
+    if (!consumer->range.length)
+        hasher_start(state, digest->algorithm);
+    *digest = hasher_finish(state);
+}
+
+static void discard(void *state)
+{
+    hasher_finish(state);
+}
+
+void consume_digest(Pass *pass, Digest *digest, uint64_t size)
+{
+    static const ConsumerType type = {sizeof(Hasher), feed, NULL, finish, discard};
+    pass_add(pass, (Consumer){&type, {0, size}, 1, digest});
+}
