@@ -5,6 +5,7 @@
 #include "check/policy.h"
 
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports};
+static void (*const model_checks[])(Checker *, const Model *) = {check_parts};
 static void (*const entry_checks[])(Checker *) = {check_references, check_config,  check_mlagents,
                                                   check_claims,     check_weights, check_given_keys};
 
@@ -40,8 +41,13 @@ static void check_entry(Checker *checker)
         checker->muted = binding->is_borrowed;
         for (size_t i = 0; i < COUNT_OF(file_checks); i++)
             file_checks[i](checker, binding);
+        if (binding->path && *trust_of(checker, binding) == TRUST_NONE)
+            map_put(checker->arena, &checker->distrusted, binding->path, checker->entry);
     }
     checker->muted = false;
+    for (size_t at = 0; at < bound->models.count; at++)
+        for (size_t i = 0; i < COUNT_OF(model_checks); i++)
+            model_checks[i](checker, bound->models.items[at]);
     for (size_t i = 0; i < COUNT_OF(entry_checks); i++)
         entry_checks[i](checker);
 }

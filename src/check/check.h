@@ -4,6 +4,7 @@
 
 #include "check/record.h"
 #include "model/facts.h"
+#include "model/model.h"
 
 typedef VEC(const Manifest *) Manifests;
 
@@ -30,6 +31,7 @@ typedef struct {
     bool muted; /* another entry reports on the file in hand */
 
     size_t finding_count;
+    Map distrusted; /* by path, the last entry in which a file failed its claim */
     Map explained_strays;
     Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
 } Checker;
@@ -70,6 +72,15 @@ bool require_trust(Checker *checker, CheckId check, const Binding *binding, Trus
 /* The inventory of a file that is sound, or NULL. */
 const Inventory *sound_inventory(const Checker *checker, const Binding *binding);
 
+/* The same for any file, such as a part of a model that another entry lists, or none. `file` may be NULL. */
+Trust trust_in_file(const Checker *checker, const File *file);
+/* Whether every part that holds weights is sound, so that the model's tensors are all there and can be believed. */
+bool model_is_sound(const Checker *checker, const Model *model);
+/* The parsed content of a document that is as declared, or NULL. */
+const Doc *sound_document(const Checker *checker, const File *file);
+/* For a finding about any file: at the manifest's line for it, or failing that for the entry. */
+Site site_of_file(const Checker *checker, CheckId check, const File *file);
+
 const char *grouped(Checker *checker, uint64_t value);
 const char *digest_text(Checker *checker, const Digest *digest);
 
@@ -77,6 +88,9 @@ const char *digest_text(Checker *checker, const Digest *digest);
 void check_integrity(Checker *checker, const Binding *binding);
 void check_format(Checker *checker, const Binding *binding);
 void check_imports(Checker *checker, const Binding *binding);
+
+/* For each model that the entry answers for. */
+void check_parts(Checker *checker, const Model *model);
 
 /* For each entry. */
 void check_fields(Checker *checker);
@@ -97,39 +111,5 @@ void check_manifest(Checker *checker);
 
 void explain_missing(Checker *checker, const Binding *binding, Finding *finding);
 void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding);
-
-/* ---- What the entry's files state (witnesses.c) ---- */
-
-typedef struct {
-    const Binding *binding;
-    Statement statement;
-    bool is_config;
-    bool is_bystander; /* another model of the entry, which may have a history of its own */
-} Witness;
-
-typedef VEC(Witness) Witnesses;
-
-/* The checkpoints' first, then the configs'. */
-Witnesses gather_witnesses(Checker *checker, Topic topic);
-
-/* The config of a sound config file or trainer state, or NULL. */
-const Doc *sound_config(const Checker *checker, const Binding *binding);
-
-/* The key that --scale-key or --step-key gives for the topic, or NULL. */
-const char *given_key(const Options *options, Topic topic);
-
-/* The entry's model and its shards. */
-bool is_part_of_model(const Checker *checker, const Binding *binding);
-
-/* Those, and the files that are by their names the same model. */
-bool is_same_model(const Checker *checker, const Binding *binding);
-
-/* `source` is what says `reference`: the manifest, a name or another file (claims.c). */
-void flag_mismatch(Checker *checker, Topic topic, const Witness *witness, const Doc *reference, const char *source);
-
-/* ---- What the names state, against the witness that settled the topic (names.c) ---- */
-
-void check_named_scale(Checker *checker, const Witness *witness);
-void check_named_step(Checker *checker, const Witness *witness);
 
 #endif

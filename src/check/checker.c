@@ -1,6 +1,7 @@
 /* What the checks of an entry share: they record for the entry in hand, and ask how far its files are trusted. */
 #include "base/path.h"
 #include "check/check.h"
+#include "check/policy.h"
 
 Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
 {
@@ -62,6 +63,49 @@ bool require_trust(Checker *checker, CheckId check, const Binding *binding, Trus
 const Inventory *sound_inventory(const Checker *checker, const Binding *binding)
 {
     return *trust_of(checker, binding) == TRUST_SOUND ? binding->file->inventory : NULL;
+}
+
+/* The entry that lists the file reports on it, and may not have been checked yet. */
+static bool fails_its_listing(const Checker *checker, const File *file, const Identity *found)
+{
+    const FileClaim *claim = file->listing;
+    if (!claim || file->lister == checker->entry)
+        return false;
+    if (claim->bytes.known && !claim->bytes_are_vague && claim->bytes.value != found->bytes)
+        return !policy_waives(checker->options, RULE_SIZE_MISMATCH, file->path, file->lister->name);
+    return claim->sha256.known && found->sha256.known && !digest_equal(&claim->sha256, &found->sha256) &&
+           !policy_waives(checker->options, RULE_DIGEST_MISMATCH, file->path, file->lister->name);
+}
+
+Trust trust_in_file(const Checker *checker, const File *file)
+{
+    if (!file || file->presence != PRESENCE_READ || map_get(&checker->distrusted, file->path) == checker->entry)
+        return TRUST_NONE;
+    bool is_stand_in = checker->options->mode == MODE_LFS_POINTERS && file->pointee;
+    if (fails_its_listing(checker, file, file_identity(file, is_stand_in)))
+        return TRUST_NONE;
+    if (is_stand_in)
+        return TRUST_POINTER;
+    bool is_parsed = file->inventory || file->config || file->role == ROLE_DATA;
+    return is_parsed && !file->damage && file->content == CONTENT_OTHER ? TRUST_SOUND : TRUST_INTACT;
+}
+
+bool model_is_sound(const Checker *checker, const Model *model)
+{
+    EACH (const Part, part, &model->parts)
+        if (role_holds_weights(part->role) && trust_in_file(checker, part->file) != TRUST_SOUND)
+            return false;
+    return model->has_every_part;
+}
+
+const Doc *sound_document(const Checker *checker, const File *file)
+{
+    return file && trust_in_file(checker, file) >= TRUST_INTACT ? file->config : NULL;
+}
+
+Site site_of_file(const Checker *checker, CheckId check, const File *file)
+{
+    return (Site){check, file->path, file->listing ? file->listing->line : checker->entry->line, SEVERITY_AS_RULED};
 }
 
 const char *grouped(Checker *checker, uint64_t value)

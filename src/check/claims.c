@@ -1,72 +1,11 @@
 /* Scale, step, epoch, element count and promised keys, against what the configs and the checkpoint state. */
-#include "check/check.h"
-
-static const RuleId mismatch_rules[2][TOPIC_COUNT] = {
-    {RULE_CHECKPOINT_SCALE_MISMATCH, RULE_CHECKPOINT_STEP_MISMATCH, RULE_CHECKPOINT_EPOCH_MISMATCH},
-    {RULE_CONFIG_SCALE_MISMATCH, RULE_CONFIG_STEP_MISMATCH, RULE_CONFIG_EPOCH_MISMATCH},
-};
+#include "check/stated.h"
 
 typedef struct {
     Checker *checker;
     Strings unconfirmed;
     uint32_t unconfirmed_line;
 } Claims;
-
-static const char *show_value(Checker *checker, Topic topic, const Doc *value)
-{
-    Count count = topic == TOPIC_SCALE ? (Count){0} : doc_count(value);
-    return count.known ? grouped(checker, count.value) : text_format(checker->arena, "%.80s", value->text);
-}
-
-static const char *claim_key(Checker *checker, const char *what, const char *value)
-{
-    return text_format(checker->arena, "%s %s", what, text_fold(checker->arena, value));
-}
-
-/* A value that two entries declare points at neither. */
-static void index_claim(Checker *checker, const Entry *entry, const char *what, const char *value)
-{
-    static const Entry several;
-    const char *key = claim_key(checker, what, value);
-    map_put(checker->arena, &checker->entries_by_claim, key,
-            map_get(&checker->entries_by_claim, key) ? &several : entry);
-}
-
-static void name_fitting_entry(Checker *checker, Finding *finding, const char *what, const char *value)
-{
-    bool is_new = map_add(checker->arena, &checker->entries_by_claim, "built");
-    for (size_t i = 0; is_new && i < checker->manifest->entries.count; i++) {
-        const Entry *entry = checker->manifest->entries.items[i];
-        for (Topic topic = 0; topic < TOPIC_COUNT; topic++)
-            if (entry->stated[topic])
-                index_claim(checker, entry, topic_name(topic), show_value(checker, topic, entry->stated[topic]));
-        if (entry->elements.known)
-            index_claim(checker, entry, "elements", grouped(checker, entry->elements.value));
-    }
-    const Entry *fitting = map_get(&checker->entries_by_claim, claim_key(checker, what, value));
-    if (fitting && fitting->name && fitting != checker->entry)
-        finding->message = text_format(checker->arena, "%s; that fits the entry %s", finding->message, fitting->name);
-}
-
-void flag_mismatch(Checker *checker, Topic topic, const Witness *witness, const Doc *reference, const char *source)
-{
-    const Binding *binding = witness->binding;
-    const char *expected = show_value(checker, topic, reference);
-    const char *found = show_value(checker, topic, witness->statement.value);
-    Site site = site_of(witness->is_config ? CHECK_CONFIG : CHECK_CONTENTS, binding);
-    site.shift = witness->is_bystander ? SEVERITY_ONLY_A_NOTE : SEVERITY_AS_RULED;
-    site.line = reference == checker->entry->stated[topic] ? reference->line : site.line;
-    Finding *finding = flag(checker, site, mismatch_rules[witness->is_config][topic], "%s states %s %s, but %s says %s",
-                            binding->path, topic_name(topic), found, source, expected);
-    finding->expected = expected;
-    finding->found = witness->is_config ? text_format(checker->arena, "%s (%s, line %u)", found, witness->statement.key,
-                                                      witness->statement.value->line)
-                                        : text_format(checker->arena, "%s (%s)", found, witness->statement.key);
-    if (witness->is_bystander)
-        finding->hint = "this is normal if it is another model than the entry's own, or an earlier best";
-    else if (topic != TOPIC_EPOCH)
-        name_fitting_entry(checker, finding, topic_name(topic), found);
-}
 
 static void leave_unconfirmed(Claims *claims, uint32_t line, const char *what)
 {
@@ -86,71 +25,98 @@ static void show_found(EntryResult *result, Topic topic, const Doc *value)
 }
 
 /* Where the manifest declares nothing, the first file to state a value sets it for the rest. */
-static const Witness *check_topic(Claims *claims, Topic topic)
+static const StatedValue *check_topic(Claims *claims, Topic topic)
 {
     Checker *checker = claims->checker;
     const Doc *declared = checker->entry->stated[topic];
     const Doc *reference = declared;
     const char *source = checker->is_draft ? (topic == TOPIC_SCALE ? "its name" : "the checkpoint") : "the manifest";
-    const Binding *flagged = NULL;
-    const Binding *noted = NULL;
-    const Witness *confirming = NULL;
-    Witnesses witnesses = gather_witnesses(checker, topic);
-    EACH (const Witness, witness, &witnesses) {
-        const Statement *statement = &witness->statement;
+    const File *flagged = NULL;
+    const File *noted = NULL;
+    const StatedValue *confirming = NULL;
+    StatedValues values = believed_values(checker, topic);
+    EACH (const StatedValue, stated, &values) {
+        const Statement *statement = &stated->statement;
         bool agrees = reference && statements_agree(topic, reference, statement->value);
-        bool is_source = !declared && confirming && confirming->binding == witness->binding;
-        if (witness->is_bystander) {
-            if (reference && !agrees && !statement->only_confirms && noted != witness->binding) {
-                noted = witness->binding;
-                flag_mismatch(checker, topic, witness, reference, source);
+        bool is_source = !declared && confirming && confirming->file == stated->file;
+        if (stated->is_of_other_model) {
+            if (reference && !agrees && !statement->only_confirms && noted != stated->file) {
+                noted = stated->file;
+                flag_mismatch(checker, topic, stated, reference, source);
             }
-        } else if (!reference && !statement->only_confirms) {
+        } else if (!reference && stated_value_decides(stated)) {
             reference = statement->value;
-            source = witness->binding->path;
-            confirming = witness;
+            source = stated->file->path;
+            confirming = stated;
             show_found(checker->result, topic, reference);
         } else if (agrees) {
-            confirming = confirming ? confirming : witness;
-            check_passed(checker, witness->is_config ? CHECK_CONFIG : CHECK_CONTENTS,
+            confirming = confirming ? confirming : stated;
+            check_passed(checker, stated->is_config ? CHECK_CONFIG : CHECK_CONTENTS,
                          text_format(checker->arena, "%s confirmed", topic_name(topic)));
-        } else if (!statement->only_confirms && (!is_source || witness->is_config) && flagged != witness->binding) {
-            flagged = witness->binding;
-            flag_mismatch(checker, topic, witness, reference, source);
+        } else if (!statement->only_confirms && (!is_source || stated->is_config) && flagged != stated->file) {
+            flagged = stated->file;
+            flag_mismatch(checker, topic, stated, reference, source);
         }
     }
-    /* A scale that nothing states is only a name, and an ML-Agents step has its file's name for a witness. */
-    if (declared && !confirming && !flagged && topic != TOPIC_SCALE && !checker->entry->training)
+    /* A scale that nothing states is only a name, and a step that a trainer recorded needs no confirming. */
+    if (declared && !confirming && !flagged && topic != TOPIC_SCALE &&
+        !checker->manifest->traits.steps_need_no_confirming)
         leave_unconfirmed(
             claims, declared->line,
-            text_format(checker->arena, "%s %s", topic_name(topic), show_value(checker, topic, declared)));
+            text_format(checker->arena, "%s %s", topic_name(topic), show_stated(checker, topic, declared)));
     return flagged ? NULL : confirming;
 }
 
-/* Sums the model's shards, if it has any. Unknown unless every part of it could be counted. */
-static Count count_elements(const Checker *checker, uint64_t *tied)
+/* One way of counting the entry's model; unknown unless every part that it takes in could be counted. */
+typedef struct {
+    Count elements, tied;
+} Counted;
+
+static Counted count_model(const Checker *checker, const Model *model)
 {
-    Count total = {0};
-    *tied = 0;
-    EACH (const Binding, binding, &checker->bound->files) {
-        if (!is_part_of_model(checker, binding))
-            continue;
-        const Inventory *inventory = sound_inventory(checker, binding);
-        if (!inventory_is_countable(inventory))
-            return (Count){0};
-        total = count_of(saturating_add(total.value, inventory->elements));
-        *tied = saturating_add(*tied,
-                               inventory->tied_elements.known ? inventory->tied_elements.value : inventory->elements);
-    }
-    return total;
+    return model_is_sound(checker, model) ? (Counted){model->elements, model->tied_elements} : (Counted){0};
+}
+
+/* The checkpoint alone, where it is one of several files that each hold some of the weights. */
+static Counted count_file(const Checker *checker)
+{
+    const Inventory *inventory = sound_inventory(checker, checker->bound->checkpoint);
+    if (!inventory_is_countable(inventory) || format_has(inventory->format, FORMAT_NAMES_SHARDS))
+        return (Counted){0};
+    Count elements = count_of(inventory->elements);
+    return (Counted){elements, inventory->tied_elements.known ? inventory->tied_elements : elements};
+}
+
+static bool counts_as(Counted counted, Count declared)
+{
+    return declared.known && (count_is(counted.elements, declared.value) || count_is(counted.tied, declared.value));
+}
+
+/* An entry that is one file of a larger model counts for that file. A manifest may declare any of the three counts. */
+static Counted count_elements(const Checker *checker)
+{
+    const BoundEntry *bound = checker->bound;
+    if (!bound->model)
+        return (Counted){0};
+    Counted whole = count_model(checker, model_outermost(bound->model));
+    Counted own = bound->model->whole ? count_model(checker, bound->model) : whole;
+    Counted file = count_file(checker);
+    Count declared = checker->entry->elements;
+    if (counts_as(whole, declared))
+        return whole;
+    if (counts_as(own, declared))
+        return own;
+    bool is_lone_file = !declared.known && bound->files.count == 1;
+    return counts_as(file, declared) || (is_lone_file && file.elements.known) ? file : whole;
 }
 
 static void check_elements(Claims *claims, const Binding *model)
 {
     Checker *checker = claims->checker;
     Count declared = checker->entry->elements;
-    uint64_t tied;
-    Count counted = count_elements(checker, &tied);
+    Counted ways = count_elements(checker);
+    Count counted = ways.elements;
+    uint64_t tied = ways.tied.value;
     if (!declared.known) {
         checker->result->elements = counted;
     } else if (!counted.known) {
@@ -206,7 +172,7 @@ static void check_schema(Claims *claims, const Binding *model)
 }
 
 /* A file with a fault of its own might have confirmed the claim. */
-static bool has_silenced_witness(const Checker *checker)
+static bool has_unreadable_source(const Checker *checker)
 {
     EACH (const Binding, binding, &checker->bound->files) {
         bool might_state = role_holds_weights(binding->role) || binding->role == ROLE_CONFIG ||
@@ -215,27 +181,28 @@ static bool has_silenced_witness(const Checker *checker)
                             (binding->file->content != CONTENT_OTHER && !binding->file->config)))
             return true;
     }
-    return false;
+    const Model *model = checker->bound->model;
+    return model && model->parts.count > 1 && !model_is_sound(checker, model);
 }
 
 void check_claims(Checker *checker)
 {
-    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
+    const Binding *model = checker->bound->checkpoint;
     if (!model)
         return;
     Claims claims = {.checker = checker};
-    const Witness *scale_witness = check_topic(&claims, TOPIC_SCALE);
-    const Witness *step_witness = check_topic(&claims, TOPIC_STEP);
+    const StatedValue *stated_scale = check_topic(&claims, TOPIC_SCALE);
+    const StatedValue *stated_step = check_topic(&claims, TOPIC_STEP);
     check_topic(&claims, TOPIC_EPOCH);
-    if (scale_witness)
-        check_named_scale(checker, scale_witness);
-    if (step_witness)
-        check_named_step(checker, step_witness);
+    if (stated_scale)
+        check_named_scale(checker, stated_scale);
+    if (stated_step)
+        check_named_step(checker, stated_step);
     check_elements(&claims, model);
     check_schema(&claims, model);
     if (!claims.unconfirmed.count)
         return;
-    if (has_silenced_witness(checker))
+    if (has_unreadable_source(checker))
         check_skipped(checker, CHECK_CONTENTS, "a file that might confirm the claims could not be read");
     else
         flag(checker, (Site){CHECK_CONTENTS, model->path, claims.unconfirmed_line, SEVERITY_AS_RULED},

@@ -1,6 +1,6 @@
 /* Each config parses, and agrees with the config inside the checkpoint. claims.c holds it to the manifest. */
 #include "base/path.h"
-#include "check/check.h"
+#include "check/stated.h"
 
 enum { MOST_NAMED = 6 };
 
@@ -20,6 +20,10 @@ static bool check_parses(Checker *checker, const Binding *binding)
         return true;
     }
     Finding *finding;
+    if (file->inventory) {
+        check_skipped(checker, CHECK_CONFIG, "it is a checkpoint or a pickle, and was checked as one");
+        return false;
+    }
     if (is_other_language) {
         check_skipped(checker, CHECK_CONFIG, "neither YAML nor JSON");
         finding = flag(checker, site, RULE_CONFIG_UNCONFIRMED, "%s is neither YAML nor JSON, so it was only hashed",
@@ -41,7 +45,8 @@ static const Binding *find_embedded(const Checker *checker)
 {
     EACH (const Binding, binding, &checker->bound->files) {
         const Inventory *inventory = sound_inventory(checker, binding);
-        if (inventory && inventory->config && is_same_model(checker, binding))
+        const Model *model = inventory ? binding->file->model : NULL;
+        if (model && inventory->config && checker->bound->model && models_are_copies(model, checker->bound->model))
             return binding;
     }
     return NULL;
@@ -70,14 +75,14 @@ static size_t compare_with_embedded(Checker *checker, const Binding *config)
 static bool is_compared_with_claims(Checker *checker)
 {
     for (Topic topic = 0; topic < TOPIC_COUNT; topic++) {
-        Witnesses witnesses = gather_witnesses(checker, topic);
+        StatedValues values = believed_values(checker, topic);
         const Doc *reference = checker->entry->stated[topic];
-        EACH (const Witness, witness, &witnesses) {
-            const Statement *statement = &witness->statement;
-            if (witness->is_config && reference &&
+        EACH (const StatedValue, stated, &values) {
+            const Statement *statement = &stated->statement;
+            if (stated->is_config && reference &&
                 (!statement->only_confirms || statements_agree(topic, reference, statement->value)))
                 return true;
-            if (!reference && !statement->only_confirms && !witness->is_bystander)
+            if (!reference && stated_value_decides(stated))
                 reference = statement->value;
         }
     }
@@ -97,10 +102,10 @@ void check_config(Checker *checker)
         config = binding;
         compared += compare_with_embedded(checker, binding);
     }
-    if (!config || compared || checker->entry->training || is_compared_with_claims(checker))
+    if (!config || compared || checker->manifest->traits.config_is_of_run || is_compared_with_claims(checker))
         return;
     check_skipped(checker, CHECK_CONFIG, "not stated");
-    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
+    const Binding *model = checker->bound->checkpoint;
     if (!model || *trust_of(checker, model) >= TRUST_INTACT)
         flag(checker, site_of(CHECK_CONFIG, config), RULE_CONFIG_UNCONFIRMED,
              "%s states nothing that could be compared with the manifest or the checkpoint", config->path);

@@ -1,11 +1,11 @@
 /* Each config has a value where --scale-key and --step-key say. */
-#include "check/check.h"
+#include "check/stated.h"
 
 static void check_given_key(Checker *checker, Topic topic)
 {
     const char *key = given_key(checker->options, topic);
-    const Binding *binding = first_with_role(checker->bound, ROLE_CONFIG);
-    if (!key || (binding && !sound_config(checker, binding)))
+    const Binding *binding = checker->bound->config;
+    if (!key || (binding && !sound_document(checker, binding->file)))
         return;
     if (!binding) {
         flag(checker, (Site){.check = CHECK_CONFIG, .line = checker->entry->line}, RULE_EXPECTATION_UNMET,
@@ -21,7 +21,7 @@ static void check_given_key(Checker *checker, Topic topic)
 
 void check_given_keys(Checker *checker)
 {
-    if (!first_with_role(checker->bound, ROLE_CHECKPOINT))
+    if (!checker->bound->checkpoint)
         return;
     check_given_key(checker, TOPIC_SCALE);
     check_given_key(checker, TOPIC_STEP);

@@ -3,37 +3,47 @@
 #include "names/stem.h"
 
 /* A file that failed its own checks has been reported, and is compared with nothing. */
-static const Digest *trusted_digest(const Checker *checker, const Binding *binding)
+static bool can_be_compared(const Checker *checker, const Model *model)
 {
-    Trust trust = *trust_of(checker, binding);
-    if (binding->file && (trust == TRUST_NONE || (trust != TRUST_POINTER && binding->file->content != CONTENT_OTHER)))
-        return NULL;
-    const Digest *found = binding->file ? &file_identity(binding->file, trust == TRUST_POINTER)->sha256 : NULL;
-    return found && found->known ? found : &binding->claim->sha256;
+    EACH (const Part, part, &model->parts) {
+        Trust trust = trust_in_file(checker, part->file);
+        bool is_impostor = trust == TRUST_INTACT && part->file->content != CONTENT_OTHER;
+        if ((role_holds_weights(part->role) || part->role == ROLE_DATA) && (trust == TRUST_NONE || is_impostor))
+            return false;
+    }
+    return true;
 }
 
-/* Indexes and ONNX graphs are equal across steps, so the sum takes in the files that they name. */
-static Digest sum_of_files(const Checker *checker)
+static bool is_claimed_part(Arena *arena, const Binding *checkpoint, const Binding *binding)
+{
+    if (binding == checkpoint || binding->role == ROLE_SHARD || binding->role == ROLE_DATA)
+        return !format_has(binding->name.format, FORMAT_NAMES_SHARDS);
+    const char *path = binding->claim->path;
+    return shard_number_in(path) && names_same_model(arena, checkpoint->claim->path, path);
+}
+
+/* Where no file is opened, the manifest alone says which files the model has. */
+static Digest identity_as_claimed(const Checker *checker)
 {
     Digest sum = {0};
-    bool has_shards = first_with_role(checker->bound, ROLE_SHARD) != NULL;
     EACH (const Binding, binding, &checker->bound->files) {
-        bool is_loose_shard = shard_number_in(binding->claim->path) && is_same_model(checker, binding);
-        if (has_shards ? binding->role != ROLE_SHARD
-                       : binding->role != ROLE_DATA && !is_loose_shard && !is_part_of_model(checker, binding))
+        if (!is_claimed_part(checker->arena, checker->bound->checkpoint, binding))
             continue;
-        const Digest *digest = trusted_digest(checker, binding);
-        if (!digest || !digest->known || format_has(binding->name.format, FORMAT_NAMES_SHARDS))
+        if (!binding->claim->sha256.known || (binding->file && *trust_of(checker, binding) == TRUST_NONE))
             return (Digest){0};
-        sum.known = true;
-        for (size_t i = 0; i < DIGEST_BYTES; i++)
-            sum.bytes[i] = (uint8_t)(sum.bytes[i] + digest->bytes[i]);
+        add_to_identity(&sum, &binding->claim->sha256);
     }
     return sum;
 }
 
 void record_identity(Checker *checker)
 {
-    if (!checker->bound->skip && first_with_role(checker->bound, ROLE_CHECKPOINT))
-        checker->result->weights_files = sum_of_files(checker);
+    const BoundEntry *bound = checker->bound;
+    if (bound->skip || !bound->checkpoint)
+        return;
+    const Model *model = bound->model ? model_outermost(bound->model) : NULL;
+    if (!bound->checkpoint->file)
+        checker->result->weights_files = identity_as_claimed(checker);
+    else if (model && model->lead == bound->checkpoint->file && !model->whole && can_be_compared(checker, model))
+        checker->result->weights_files = model->identity;
 }

@@ -43,8 +43,8 @@ static const BoundEntry *find_original(const Checker *checker)
 static void check_final_copy(Checker *checker)
 {
     const BoundEntry *step = find_original(checker);
-    const Binding *final = first_with_role(checker->bound, ROLE_CHECKPOINT);
-    const Binding *original = step ? first_with_role(step, ROLE_CHECKPOINT) : NULL;
+    const Binding *final = checker->bound->checkpoint;
+    const Binding *original = step ? step->checkpoint : NULL;
     bool accepts_pointers = checker->options->mode == MODE_LFS_POINTERS;
     if (!final || has_reported_fault(final->file, accepts_pointers))
         return;
@@ -75,7 +75,7 @@ static void check_final_copy(Checker *checker)
 
 static void check_configuration(Checker *checker, const Binding *binding)
 {
-    const Doc *config = sound_config(checker, binding);
+    const Doc *config = sound_document(checker, binding->file);
     const char *behaviour = checker->entry->training->behaviour;
     bool is_known = false;
     for (size_t i = 0; i < doc_stream_count(config); i++) {

@@ -1,5 +1,5 @@
 /* A step or a scale in a name needs no confirming, but the contents must not contradict it. */
-#include "check/check.h"
+#include "check/stated.h"
 #include "names/scale.h"
 
 static bool fits_named_step(const Checker *checker, const char *name, uint64_t step)
@@ -15,29 +15,29 @@ static bool fits_named_step(const Checker *checker, const char *name, uint64_t s
            !contains_any_nocase(name, "step");
 }
 
-void check_named_step(Checker *checker, const Witness *witness)
+void check_named_step(Checker *checker, const StatedValue *stated)
 {
     const Entry *entry = checker->entry;
     const char *name = entry->step_is_from_path ? entry->files.items[0].path : entry->name;
-    Count step = doc_count(witness->statement.value);
+    Count step = doc_count(stated->statement.value);
     if (!entry->named_step.known || (step.known && fits_named_step(checker, name, step.value)))
         return;
     const Doc *named = doc_from_count(checker->arena, entry->named_step.value);
     if (named)
-        flag_mismatch(checker, TOPIC_STEP, witness, named, "its name");
+        flag_mismatch(checker, TOPIC_STEP, stated, named, "its name");
 }
 
-void check_named_scale(Checker *checker, const Witness *witness)
+void check_named_scale(Checker *checker, const StatedValue *stated)
 {
-    const Binding *model = first_with_role(checker->bound, ROLE_CHECKPOINT);
+    const Binding *model = checker->bound->checkpoint;
     const char *name =
         model->path && !checker->entry->stated[TOPIC_SCALE] ? scale_in_model_path(checker->arena, model->path) : NULL;
-    const char *stated = witness->statement.value->text;
+    const char *scale = stated->statement.value->text;
     /* Only sizes of one kind can differ: a `large` model may say that it is `7b`. */
-    if (!name || !scale_rank(stated).known || is_ascii_letter(*name) != is_ascii_letter(*stated) ||
-        path_fits_scale(model->path, name, stated))
+    if (!name || !scale_rank(scale).known || is_ascii_letter(*name) != is_ascii_letter(*scale) ||
+        path_fits_scale(model->path, name, scale))
         return;
     const Doc *named = doc_scalar(checker->arena, DOC_TEXT, name, 0);
     if (named)
-        flag_mismatch(checker, TOPIC_SCALE, witness, named, "its name");
+        flag_mismatch(checker, TOPIC_SCALE, stated, named, "its name");
 }

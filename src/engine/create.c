@@ -12,6 +12,7 @@
 #include "dialect/dialect.h"
 #include "engine/draft.h"
 #include "engine/engine.h"
+#include "layout/layout.h"
 #include "observe/discover.h"
 #include "report/json_writer.h"
 
@@ -126,6 +127,7 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
         }
     }
     plan_observe(plan, manifest);
+    layout_release(plan);
     Report *report = creation->arena->failed
                          ? NULL
                          : check_release(creation->arena, creation->options, manifest, NULL, plan->release, true);

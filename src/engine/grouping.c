@@ -45,9 +45,9 @@ static bool could_be_model(Grouping *grouping, const char *path)
 static void add_model(Grouping *grouping, Job *job)
 {
     const char *path = path_dirname(grouping->arena, job->file.path);
-    Folder *folder = map_get(&grouping->folders_by_path, path);
+    ModelGroup *folder = map_get(&grouping->folders_by_path, path);
     if (!folder) {
-        folder = arena_copy(grouping->arena, &(Folder){.path = path}, 1, sizeof *folder);
+        folder = arena_copy(grouping->arena, &(ModelGroup){.path = path}, 1, sizeof *folder);
         if (!folder || !PUSH(grouping->arena, &grouping->folders, folder))
             return;
         map_put(grouping->arena, &grouping->folders_by_path, path, folder);
@@ -84,7 +84,7 @@ static void find_models(Grouping *grouping)
 }
 
 /* ML-Agents writes BEHAVIOUR/BEHAVIOUR-STEP. */
-static Count step_in_stem(const Folder *folder, const char *stem)
+static Count step_in_stem(const ModelGroup *folder, const char *stem)
 {
     const char *behaviour = path_basename(folder->path);
     const char *digits = *behaviour && starts_with(stem, behaviour) ? stem + strlen(behaviour) : "";
@@ -92,7 +92,7 @@ static Count step_in_stem(const Folder *folder, const char *stem)
     return is_mlagents ? trailing_number(stem) : step_in_name(stem);
 }
 
-static bool is_one_entry(Grouping *grouping, const Folder *folder)
+static bool is_one_entry(Grouping *grouping, const ModelGroup *folder)
 {
     const char *first_stem = NULL;
     bool has_usual_name = false;
@@ -136,7 +136,7 @@ const char *series_number(Arena *arena, const char *stem)
     return number.known ? text_clone(arena, show_plain(number.value).text) : "";
 }
 
-static void add_to_draft(Grouping *grouping, Folder *folder, const char *stem, Job *model)
+static void add_to_draft(Grouping *grouping, ModelGroup *folder, const char *stem, Job *model)
 {
     Draft *draft = map_get(&folder->drafts_by_stem, stem);
     if (draft) {
@@ -156,7 +156,7 @@ static void add_to_draft(Grouping *grouping, Folder *folder, const char *stem, J
 }
 
 /* `checkpoint.pt` among step files is the latest of them again, and belongs to that step. */
-static Draft *draft_of_same_step(Grouping *grouping, const Folder *folder, const File *file)
+static Draft *draft_of_same_step(Grouping *grouping, const ModelGroup *folder, const File *file)
 {
     Statements steps = {0};
     if (file->inventory && !file->damage)
@@ -167,7 +167,7 @@ static Draft *draft_of_same_step(Grouping *grouping, const Folder *folder, const
     return NULL;
 }
 
-static void draft_folder(Grouping *grouping, Folder *folder)
+static void draft_folder(Grouping *grouping, ModelGroup *folder)
 {
     bool is_one = is_one_entry(grouping, folder);
     Jobs latest = {0};
@@ -196,7 +196,7 @@ static const char *last_scale_in(Arena *arena, const char *path)
     return NULL;
 }
 
-static void name_draft(Grouping *grouping, const Folder *folder, Draft *draft)
+static void name_draft(Grouping *grouping, const ModelGroup *folder, Draft *draft)
 {
     Arena *arena = grouping->arena;
     const char *stem = model_stem(arena, draft->model->file.path);
@@ -230,7 +230,7 @@ bool draft_entries(Plan *plan, Drafts *drafts, Fault *fault)
     /* Folders take their names before the models at the top do. */
     for (int is_top = 0; is_top < 2; is_top++) {
         for (size_t i = 0; i < drafts->count; i++) {
-            const Folder *folder = map_get(&grouping.folders_by_path, drafts->items[i]->folder);
+            const ModelGroup *folder = map_get(&grouping.folders_by_path, drafts->items[i]->folder);
             if (folder && text_is(folder->path, "") == is_top)
                 name_draft(&grouping, folder, drafts->items[i]);
         }

@@ -9,7 +9,7 @@ typedef struct {
     Jobs models;
     Drafts drafts;
     Map drafts_by_stem, drafts_by_number;
-} Folder;
+} ModelGroup;
 
 typedef struct {
     Plan *plan;
@@ -17,7 +17,7 @@ typedef struct {
     Fault *fault;
     Strings paths;
     Map folders_by_path;
-    VEC(Folder *) folders;
+    VEC(ModelGroup *) folders;
     Map taken; /* paths that have their place */
     Map names, shard_sets;
     Drafts *drafts;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "check/check.h"
 #include "engine/engine.h"
+#include "layout/layout.h"
 #include "observe/plan.h"
 
 /* What the weights hold, and what a pickle names, is shown and is no failure. */
@@ -58,6 +59,7 @@ static void observe_and_describe(ckptcheck_result *result, Plan *plan, const cha
     if (!PUSH(arena, &entry->files, claim) || !PUSH(arena, &manifest->entries, entry))
         return;
     plan_observe(plan, manifest);
+    layout_release(plan);
     if (arena->failed)
         return;
     if (job->file.presence != PRESENCE_READ) {

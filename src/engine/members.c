@@ -6,7 +6,7 @@
 #include "syntax/encoding.h"
 
 /* `small.yaml` and `small_config.json` go with `small.pt`. */
-static Draft *draft_by_prefix(Arena *arena, const Folder *folder, const char *name)
+static Draft *draft_by_prefix(Arena *arena, const ModelGroup *folder, const char *name)
 {
     for (size_t length = strlen(name); length; length--) {
         Draft *draft =
@@ -23,7 +23,7 @@ static Draft *owner_of(Grouping *grouping, const char *path, bool *may_be_config
     const char *at = own_folder;
     while (*at && !map_get(&grouping->folders_by_path, at))
         at = path_dirname(grouping->arena, at);
-    const Folder *folder = map_get(&grouping->folders_by_path, at);
+    const ModelGroup *folder = map_get(&grouping->folders_by_path, at);
     bool is_beside = text_is(at, own_folder);
     /* Beside checkpoint folders, the other folders of a run are logs and the like. */
     if (!folder || !folder->drafts.count || (!*at && !is_beside && grouping->folders.count > 1))
@@ -42,7 +42,7 @@ static Draft *owner_of(Grouping *grouping, const char *path, bool *may_be_config
 static void share_file(Grouping *grouping, const char *path)
 {
     const char *own_folder = path_dirname(grouping->arena, path);
-    const Folder *folder = map_get(&grouping->folders_by_path, own_folder);
+    const ModelGroup *folder = map_get(&grouping->folders_by_path, own_folder);
     Role role = classify(path).role;
     if (role == ROLE_COMPANION ? name_has(classify(path), NAME_TRAINER_STATE)
                                : !folder || !name_has(classify(path), NAME_USUAL_CONFIG))

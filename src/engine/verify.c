@@ -2,6 +2,7 @@
 #include "check/check.h"
 #include "dialect/dialect.h"
 #include "engine/engine.h"
+#include "layout/layout.h"
 #include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
@@ -110,6 +111,7 @@ static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const
     Fault fault = {0};
     if (plan_open_for(plan, arena, options, manifest, file.named_folder, &fault)) {
         plan_observe(plan, manifest);
+        layout_release(plan);
         if (!arena->failed)
             result->report = check_release(&result->arena, options, manifest, &baselines, plan->release, false);
     }

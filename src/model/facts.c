@@ -4,14 +4,6 @@
 
 enum { PAGE_HEAD_BYTES = 1024 };
 
-const Binding *first_with_role(const BoundEntry *bound, Role role)
-{
-    EACH (const Binding, binding, &bound->files)
-        if (binding->role == role)
-            return binding;
-    return NULL;
-}
-
 static bool is_web_page(const char *text)
 {
     text += starts_with(text, "\xef\xbb\xbf") ? 3 : 0;

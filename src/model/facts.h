@@ -28,9 +28,19 @@ typedef struct {
 
 typedef enum { LINE_ENDS_LF, LINE_ENDS_CRLF, LINE_ENDS_COUNT } LineEnds;
 
+typedef struct Folder Folder;
+typedef struct Model Model;
+typedef VEC(Model *) Models;
+
 typedef struct {
     const char *path; /* beneath the root, as spelt on disk */
     NameClass name;
+    Role role;                /* as it was asked for; where claims differ, a model's */
+    const FileClaim *listing; /* the first claim on it, and whose that is; NULL for a file that none lists */
+    const Entry *lister;
+    const Folder *folder;
+    Model *model; /* the smallest that it is a part of, or NULL */
+
     Presence presence;
     const char *detail; /* the system's reason, a link's target, or the candidates */
     uint64_t device, inode;
@@ -67,6 +77,9 @@ typedef struct {
     VEC(Binding) files;
     bool is_absent; /* it has files, and not one of them is there */
     Skip skip;
+    const Binding *checkpoint, *config; /* the first of each, or NULL */
+    const Model *model;                 /* the checkpoint's; NULL if that is missing or was not looked for */
+    Models models;                      /* all that this entry answers for */
 } BoundEntry;
 
 /* A path beneath the root that no entry lists. */
@@ -82,10 +95,21 @@ typedef struct {
     VEC(BoundEntry) entries;
     VEC(const File *) files; /* every file looked for, once */
     VEC(Stray) strays;
+    Models models;
+    bool is_assembled;
 } Release;
 
-/* The binding of the entry's model or config, or NULL. */
-const Binding *first_with_role(const BoundEntry *bound, Role role);
+/* By its role, or where that says nothing by its content. */
+static inline bool file_could_be_model(const File *file)
+{
+    return role_holds_weights(file->role) || (file->role == ROLE_OTHER && file->inventory);
+}
+
+/* How much the file can say about its model: the rank of its format, if its weights were found. */
+static inline unsigned file_rank(const File *file)
+{
+    return file->inventory && file->inventory->weights_at ? file->inventory->format->rank : 0;
+}
 
 /* What a file stands for: the file that it points at, if pointers are accepted. */
 static inline const Identity *file_identity(const File *file, bool accept_pointers)

@@ -33,6 +33,9 @@ typedef enum {
     NAME_MODEL_CARD = 1 << 15,
     NAME_PARTIAL_DOWNLOAD = 1 << 16,
     NAME_HIDDEN = 1 << 17,
+    NAME_ADAPTER = 1 << 18,
+    NAME_DOCUMENT = 1 << 19, /* parsed whenever it is read, since a layout or a model's checks may ask for it */
+    NAME_LOADED_WITH_MODEL = 1 << 20, /* read where it lies beside a model, even if the manifest does not list it */
 } NameTrait;
 
 typedef struct {

@@ -6,6 +6,12 @@
 
 /* A file's name without its extensions, or the numbering of a shard. */
 const char *model_stem(Arena *arena, const char *path);
+/* The same less the framework and the precision: copies of one model share it. */
+const char *plain_stem(Arena *arena, const char *path);
+/* Whether it names a precision, as `model.fp16.safetensors` does. */
+bool names_variant(Arena *arena, const char *path);
+/* Whether loaders look for a model of this stem. */
+bool has_usual_stem(Arena *arena, const char *path);
 /* Whether the second file is, by its name, the first model again: in another format, or another shard. */
 bool names_same_model(Arena *arena, const char *model, const char *other);
 /* Where the `00001` of `model-00001-of-00002.bin` starts in a path, or NULL. */

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     Plan *plan;
     VEC(OpenChoice) choices;
+    Map unselected_claims; /* by path: they still hold for a file that a selected entry names */
 } Binder;
 
 /* The manifest describes such a file, which says nothing of itself. */
@@ -52,11 +53,11 @@ static void attach(Binding *binding, const Entry *entry, Job *job)
         binding->name = job->file.name;
     binding->respelled = binding->path && job->file.path && !text_is(binding->path, job->file.path);
     binding->path = job->file.path;
-    job->is_shared |= job->listing && job->lister != entry;
-    if (job->listing)
+    job->is_shared |= job->file.listing && job->file.lister != entry;
+    if (job->file.listing)
         return;
-    job->listing = binding->claim;
-    job->lister = entry;
+    job->file.listing = binding->claim;
+    job->file.lister = entry;
     job->expected = binding->claim->sha256.known ? &binding->claim->sha256 : NULL;
 }
 
@@ -93,17 +94,20 @@ static void find_file(Binder *binder, const BoundEntry *bound, Binding *binding)
     } else if (plan->dropped_prefix && !path_beneath(claim->path, plan->dropped_prefix) && !path_escapes(claim->path)) {
         attach(binding, bound->entry, plan_absent(plan, claim->path, PRESENCE_ABOVE_ROOT, NULL));
     } else {
-        bool is_state = name_has(binding->name, NAME_TRAINER_STATE) && bound->entry->files.count > 1;
-        Role read_as = is_state ? ROLE_CONFIG : binding->role;
-        attach(binding, bound->entry, plan_request(plan, binding->path, read_as, true));
+
+        attach(binding, bound->entry, plan_request(plan, binding->path, binding->role, true));
     }
 }
 
 /* The files of an entry that --only leaves out are still listed. */
-static void claim_unread(Plan *plan, const Binding *binding)
+static void claim_unread(Binder *binder, const Binding *binding)
 {
+    Plan *plan = binder->plan;
     const char *path = binding->path ? binding->path : binding->claim->path;
-    Node *node = *path ? tree_resolve(&plan->tree, path, true).node : NULL;
+    Lookup lookup = *path ? tree_resolve(&plan->tree, path, true) : (Lookup){0};
+    Node *node = lookup.node;
+    if (binding->path && binding->claim->locate == LOCATE_PATH)
+        map_put(plan->arena, &binder->unselected_claims, lookup.path, binding->claim);
     if (!node && binding->claim->locate == LOCATE_IN_FOLDER)
         node = tree_resolve(&plan->tree, path_join(plan->arena, "checkpoints", path), true).node;
     /* What an unread folder, index or ONNX model would list is not known. */
@@ -131,7 +135,7 @@ static void bind_entry(Binder *binder, const Entry *entry)
              tree_resolve(&plan->tree, claim->path, false).presence == PRESENCE_MISSING))
             continue;
         if (options->mode != MODE_MANIFEST_ONLY && bound.skip)
-            claim_unread(plan, &binding);
+            claim_unread(binder, &binding);
         else if (options->mode != MODE_MANIFEST_ONLY)
             find_file(binder, &bound, &binding);
         PUSH(plan->arena, &bound.files, binding);
@@ -153,9 +157,10 @@ static void settle_choices(Binder *binder)
     }
 }
 
-static void bind_reference(Plan *plan, BoundEntry *bound, Map *positions, size_t naming_index,
+static void bind_reference(Binder *binder, BoundEntry *bound, Map *positions, size_t naming_index,
                            const Reference *reference)
 {
+    Plan *plan = binder->plan;
     const Binding *naming = &bound->files.items[naming_index];
     Binding binding = {
         .path = plan_reference_path(plan, naming->file, reference),
@@ -176,8 +181,11 @@ static void bind_reference(Plan *plan, BoundEntry *bound, Map *positions, size_t
         listed->reference = reference;
         return;
     }
-    binding.is_borrowed = job->listing != NULL;
-    binding.listing = job->listing ? job->listing : binding.claim;
+    const FileClaim *unselected = job->file.listing ? NULL : map_get(&binder->unselected_claims, job->file.path);
+    if (unselected)
+        binding.claim = unselected;
+    binding.is_borrowed = job->file.listing != NULL;
+    binding.listing = job->file.listing ? job->file.listing : binding.claim;
     attach(&binding, bound->entry, job);
     PUSH(plan->arena, &bound->files, binding);
 }
@@ -193,7 +201,7 @@ static Map positions_by_path(Arena *arena, const BoundEntry *bound)
     return positions;
 }
 
-static void bind_references(Plan *plan, BoundEntry *bound)
+static void bind_references(Binder *binder, BoundEntry *bound)
 {
     Map positions = {0};
     size_t listed = bound->files.count;
@@ -202,9 +210,9 @@ static void bind_references(Plan *plan, BoundEntry *bound)
         if (!file || !file->inventory || file->damage || !file->inventory->references.count)
             continue;
         if (!positions.count)
-            positions = positions_by_path(plan->arena, bound);
+            positions = positions_by_path(binder->plan->arena, bound);
         EACH (const Reference, reference, &file->inventory->references)
-            bind_reference(plan, bound, &positions, i, reference);
+            bind_reference(binder, bound, &positions, i, reference);
     }
 }
 
@@ -234,8 +242,9 @@ static void excuse_neighbours(const Plan *plan, const BoundEntry *bound, const J
     job->node->parent->is_unexamined |= format_has(job->file.name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA);
 }
 
-static void complete_entry(Plan *plan, BoundEntry *bound)
+static void complete_entry(Binder *binder, BoundEntry *bound)
 {
+    const Plan *plan = binder->plan;
     /* Where neither the manifest nor the name gives a role, the content does. */
     EACH (Binding, binding, &bound->files) {
         const Job *job = job_of(binding);
@@ -245,11 +254,25 @@ static void complete_entry(Plan *plan, BoundEntry *bound)
             binding->role = ROLE_DATA;
         excuse_neighbours(plan, bound, job);
     }
-    bind_references(plan, bound);
+    bind_references(binder, bound);
     bound->is_absent = is_absent(bound);
     if (plan->options->ignore_missing && bound->is_absent &&
         !strings_contain(&plan->options->expect, bound->entry->name))
         bound->skip = SKIP_ABSENT;
+}
+
+/*
+ * --ignore-missing skips a shard that is an entry of its own. But an index with some of its shards is a model that is
+ * partly there, so the index then answers for those that are not.
+ */
+static void claim_skipped_shards(BoundEntry *bound)
+{
+    bool has_shard = false;
+    EACH (const Binding, binding, &bound->files)
+        has_shard |= binding->named_by && binding->file->presence != PRESENCE_MISSING;
+    EACH (Binding, binding, &bound->files)
+        if (has_shard && binding->is_borrowed && binding->file->presence == PRESENCE_MISSING)
+            binding->is_borrowed = false;
 }
 
 void plan_observe(Plan *plan, const Manifest *manifest)
@@ -265,9 +288,10 @@ void plan_observe(Plan *plan, const Manifest *manifest)
     plan_read(plan);
     settle_choices(&binder);
     EACH (BoundEntry, bound, &plan->release->entries)
-        complete_entry(plan, bound);
+        complete_entry(&binder, bound);
+    EACH (BoundEntry, bound, &plan->release->entries)
+        if (plan->options->ignore_missing)
+            claim_skipped_shards(bound);
     if (!plan->arena->failed && manifest->path)
         plan_find_strays(plan, manifest);
-    for (size_t i = 0; i < plan->jobs.count; i++)
-        PUSH(plan->arena, &plan->release->files, &plan->jobs.items[i]->file);
 }

@@ -35,6 +35,7 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     Job *job = plan_absent(plan, lookup->path, lookup->presence, lookup->detail);
     if (!job || !PUSH(plan->arena, &plan->jobs, job))
         return NULL;
+    PUSH(plan->arena, &plan->release->files, &job->file);
     map_put(plan->arena, &plan->jobs_by_path, lookup->path, job);
     if (lookup->node && lookup->node->kind == NODE_FILE) {
         job->node = lookup->node;
@@ -46,11 +47,11 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     return job;
 }
 
-static unsigned wants_of(const Job *job, Role role)
+static unsigned wants_of(const File *file, Role role)
 {
-    if (role_holds_weights(role ? role : job->file.name.role))
+    if (role_holds_weights(role))
         return WANT_MODEL;
-    return role == ROLE_CONFIG ? WANT_CONFIG : 0;
+    return role == ROLE_CONFIG || name_has(file->name, NAME_DOCUMENT) ? WANT_CONFIG : 0;
 }
 
 static Job *request(Plan *plan, Lookup lookup, Role role)
@@ -60,7 +61,10 @@ static Job *request(Plan *plan, Lookup lookup, Role role)
         job = add_job(plan, &lookup);
     if (!job)
         return NULL;
-    unsigned wants = wants_of(job, role) & ~job->wants;
+    role = role ? role : job->file.name.role;
+    if (!job->file.role || role_holds_weights(role))
+        job->file.role = role;
+    unsigned wants = wants_of(&job->file, role) & ~job->wants;
     /* A file that was read for less is read again, unless that could show nothing new. */
     bool is_settled = job->file.config || job->file.inventory;
     job->is_pending |= job->node && wants && !is_settled;
@@ -124,15 +128,29 @@ static Jobs next_round(Plan *plan)
     return round;
 }
 
+/* Keeps what the plan knows of a file, and drops what an earlier reading found. */
+static void forget_facts(Job *job)
+{
+    const File *file = &job->file;
+    job->file = (File){
+        .path = file->path,
+        .name = file->name,
+        .role = file->role,
+        .listing = file->listing,
+        .lister = file->lister,
+        .folder = file->folder,
+        .model = file->model,
+        .inventory = job->given_views ? file->inventory : NULL,
+    };
+}
+
 void plan_read(Plan *plan)
 {
     for (Jobs round; (round = next_round(plan)).count && !plan->arena->failed;) {
         for (size_t i = 0; i < round.count; i++) {
             Job *job = round.items[i];
             job->is_pending = false;
-            job->file = (File){.path = job->file.path,
-                               .name = job->file.name,
-                               .inventory = job->given_views ? job->file.inventory : NULL};
+            forget_facts(job);
         }
         read_files(plan->arena, plan->options, plan->workers, round.items, round.count);
         Jobs naming = {0};

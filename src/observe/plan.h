@@ -16,6 +16,8 @@ typedef struct {
     const char *manifest_path;  /* beneath the root, or NULL */
     Jobs jobs;
     Map jobs_by_path;
+    VEC(Folder *) folders; /* each after its parent */
+    Map folders_by_path;
 
     Release *release;
 } Plan;

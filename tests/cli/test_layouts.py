@@ -125,7 +125,7 @@ class Names(Case):
         return self.verify()
 
     def test_step_in_a_listed_path(self):
-        for path in ("checkpoint-500/model.pt", "run/step_500.pt", "step_500/pytorch_model-00001-of-00002.bin"):
+        for path in ("checkpoint-500/model.pt", "run/step_500.pt", "step_500/pytorch_model-00001-of-00001.bin"):
             with self.subTest(path):
                 self.listed(path, step=1000).fails("checkpoint-step-mismatch").says("its name says 500")
                 self.listed(path, step=500).is_clean()

@@ -1,0 +1,23 @@
+/* A folder's listing, with the facts of those files in it that were read. */
+#ifndef CKPTCHECK_MODEL_FOLDER_H
+#define CKPTCHECK_MODEL_FOLDER_H
+
+#include "model/facts.h"
+
+typedef struct {
+    const char *name;
+    File *file; /* NULL if it was not looked at */
+    bool is_folder;
+} FolderItem;
+
+struct Folder {
+    const char *path; /* "" for the root */
+    const Folder *parent;
+    FolderItem *items; /* by name; EACH walks them */
+    size_t count;
+};
+
+/* `folder` may be NULL. */
+FolderItem *folder_item(const Folder *folder, const char *name);
+
+#endif

@@ -1,0 +1,86 @@
+#include "observe/folders.h"
+
+#include "base/path.h"
+#include "names/classify.h"
+
+static Folder *list_folder(Plan *plan, const char *path)
+{
+    Node *node = tree_resolve(&plan->tree, path, false).node;
+    if (!node || node->kind != NODE_FOLDER)
+        return NULL;
+    tree_list(&plan->tree, node);
+    Folder *folder = node->error ? NULL : NEW(plan->arena, Folder);
+    FolderItem *items = folder ? NEW_ARRAY(plan->arena, FolderItem, node->count) : NULL;
+    if (!items)
+        return NULL;
+    for (size_t i = 0; i < node->count; i++)
+        items[i] = (FolderItem){.name = node->children[i].name, .is_folder = node->children[i].kind == NODE_FOLDER};
+    *folder = (Folder){.path = path, .items = items, .count = node->count};
+    return folder;
+}
+
+Folder *plan_folder(Plan *plan, const char *path)
+{
+    Folder *folder = map_get(&plan->folders_by_path, path);
+    if (folder)
+        return folder;
+    folder = list_folder(plan, path);
+    if (!folder)
+        return NULL;
+    if (*path)
+        folder->parent = plan_folder(plan, path_dirname(plan->arena, path));
+    map_put(plan->arena, &plan->folders_by_path, path, folder);
+    PUSH(plan->arena, &plan->folders, folder);
+    return folder;
+}
+
+static bool is_directly_in(const Folder *folder, const char *path)
+{
+    const char *name = *folder->path ? path_beneath(path, folder->path) : path;
+    return name && !strchr(name, '/');
+}
+
+static void enter_files(Plan *plan, size_t first)
+{
+    const Folder *folder = NULL;
+    for (size_t i = first; i < plan->jobs.count; i++) {
+        File *file = &plan->jobs.items[i]->file;
+        if (!folder || !is_directly_in(folder, file->path))
+            folder = plan_folder(plan, path_dirname(plan->arena, file->path));
+        FolderItem *item = folder_item(folder, path_basename(file->path));
+        if (item)
+            item->file = file;
+        file->folder = folder;
+    }
+}
+
+static bool holds_model(const Folder *folder)
+{
+    EACH (const FolderItem, item, folder)
+        if (item->file && file_could_be_model(item->file))
+            return true;
+    return false;
+}
+
+static void request_documents(Plan *plan, const Folder *folder)
+{
+    EACH (const FolderItem, item, folder) {
+        if (item->file || item->is_folder || !name_has(classify(item->name), NAME_LOADED_WITH_MODEL))
+            continue;
+        const char *path = path_join(plan->arena, folder->path, item->name);
+        if (!options_exclude(plan->options, path))
+            plan_request(plan, path, ROLE_UNSTATED, false);
+    }
+}
+
+void plan_read_surroundings(Plan *plan)
+{
+    enter_files(plan, 0);
+    size_t asked_for = plan->jobs.count;
+    for (size_t i = 0; i < plan->folders.count; i++)
+        if (holds_model(plan->folders.items[i]))
+            request_documents(plan, plan->folders.items[i]);
+    if (plan->jobs.count > asked_for)
+        plan_read(plan);
+    enter_files(plan, asked_for);
+}
