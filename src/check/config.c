@@ -102,7 +102,9 @@ void check_config(Checker *checker)
         config = binding;
         compared += compare_with_embedded(checker, binding);
     }
-    if (!config || compared || checker->manifest->traits.config_is_of_run || is_compared_with_claims(checker))
+    bool fits_tensors = checker->result->checks[CHECK_CONFIG].status == STATUS_PASS;
+    if (!config || compared || fits_tensors || checker->manifest->traits.config_is_of_run ||
+        is_compared_with_claims(checker))
         return;
     check_skipped(checker, CHECK_CONFIG, "not stated");
     const Binding *model = checker->bound->checkpoint;
