@@ -16,7 +16,7 @@ include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 
 # Globbed, so that a new format, dialect, check or report needs no change here.
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(REMOVE_ITEM core_sources ${cli_sources})
 

@@ -1,5 +1,10 @@
 /* The health of the weights, whatever the manifest claims. What is normal in a healthy model stays quiet. */
+#include "base/path.h"
 #include "check/check.h"
+#include "model/tensor_names.h"
+#include "names/classify.h"
+#include "names/scale.h"
+#include "names/step.h"
 
 enum { MOST_NAMED = 5 };
 
@@ -9,16 +14,12 @@ typedef struct {
     const char *state; /* completes "3 tensors ..." */
 } Symptom;
 
-static const char *last_part(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot ? dot + 1 : name;
-}
-
 static bool starts_at_zero(const Tensor *tensor)
 {
-    return contains_any_nocase(last_part(tensor->name), "bias mask running_ cache") || tensor->kind != TENSOR_WEIGHT ||
-           contains_any_nocase(tensor->name, "lora_B lora.B loraB lora_up lora.up lora_embedding_A");
+    const char *name = tensor->name;
+    bool is_second_of_lora = name_has_word(name, "lora") && name_has_word(name, "b up");
+    return name_has_word(name_last_part(name), "bias biases mask masks masked running cache caches cached") ||
+           is_second_of_lora || has_word_nocase(name, "lora_embedding_a") || tensor->kind != TENSOR_WEIGHT;
 }
 
 static bool has_nan(const Tensor *tensor)
@@ -34,8 +35,10 @@ static bool has_no_data(const Tensor *tensor)
 /* Attention masks hold -Inf, and a quantisation observer's range starts out infinite. */
 static bool has_inf(const Tensor *tensor)
 {
-    return tensor->tally.inf && !contains_any_nocase(last_part(tensor->name), "mask min_val max_val") &&
-           tensor->kind == TENSOR_WEIGHT;
+    if (!tensor->tally.inf || tensor->kind != TENSOR_WEIGHT)
+        return false;
+    const char *part = name_last_part(tensor->name);
+    return !name_has_word(part, "mask masks masked") && !has_word_nocase(part, "min_val max_val min_vals max_vals");
 }
 
 static bool is_zero_matrix(const Tensor *tensor)
@@ -133,20 +136,57 @@ static bool is_all_zeros(const Inventory *inventory)
     return has_weight;
 }
 
+static bool is_named_for_weights(Checker *checker, const Binding *binding)
+{
+    const char *stem = path_stem(checker->arena, binding->path);
+    return name_has(binding->name, NAME_HINTS_AT_MODEL | NAME_SIDE_MODEL) || names_a_moment(stem) ||
+           trailing_number(stem).known || scale_rank(stem).known;
+}
+
+/* Trainers keep what is no tensor, such as the iteration, in a file of its own beside the weights. */
+static bool is_side_file(Checker *checker, const Binding *binding)
+{
+    const Inventory *inventory = binding->file->inventory;
+    const Folder *folder = binding->file->folder;
+    if (inventory->tensors.count || !inventory->keys.count || !folder || is_named_for_weights(checker, binding))
+        return false;
+    EACH (const FolderItem, item, folder)
+        if (item->file != binding->file && classify(item->name).role == ROLE_CHECKPOINT)
+            return true;
+    return false;
+}
+
+static bool is_whole_model(const Binding *binding)
+{
+    const Model *model = binding->file->model;
+    size_t weight_files = 0;
+    for (size_t i = 0; model && i < model->parts.count && weight_files < 2; i++)
+        weight_files += role_holds_weights(model->parts.items[i].role);
+    return binding->role == ROLE_CHECKPOINT && weight_files < 2;
+}
+
 static void check_symptoms(Checker *checker, const Binding *binding)
 {
     const Inventory *inventory = binding->file->inventory;
     for (const Symptom *symptom = symptoms; symptom < symptoms + COUNT_OF(symptoms); symptom++) {
         /* A shard is only a part, and may well hold nothing but a zero vector. */
-        if (check_symptom(checker, binding, symptom) || binding->role != ROLE_CHECKPOINT)
+        if (check_symptom(checker, binding, symptom) || !is_whole_model(binding))
             continue;
         Site site = site_of(CHECK_WEIGHTS, binding);
         if (symptom->rule == RULE_TENSOR_ALL_ZERO && is_all_zeros(inventory))
             flag(checker, site, symptom->rule, "every weight in %s is zero", binding->path);
         else if (symptom->rule == RULE_TENSOR_EMPTY && inventory->weights_at && !inventory->elements &&
-                 !inventory->unchecked && !inventory->references.count)
+                 !inventory->unchecked && !inventory->references.count && !is_side_file(checker, binding))
             flag(checker, site, symptom->rule, "%s holds a model with no elements", binding->path);
     }
+}
+
+static bool has_model(const Inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->other_tensors.count; i++)
+        if (inventory->other_tensors.items[i]->kind <= TENSOR_CONSTANT)
+            return true;
+    return inventory->weights_at != NULL;
 }
 
 static const char *why_unscanned(Checker *checker, const Binding *binding)
@@ -156,7 +196,7 @@ static const char *why_unscanned(Checker *checker, const Binding *binding)
         return "left out by --quick";
     if (inventory->unchecked)
         return inventory->unchecked;
-    if (!inventory->weights_at && role_holds_weights(binding->role))
+    if (role_holds_weights(binding->role) && !has_model(inventory) && !is_side_file(checker, binding))
         return "no weights were found in a known layout";
     for (size_t i = 0; tensor_at(inventory, i); i++) {
         const Tensor *tensor = tensor_at(inventory, i);

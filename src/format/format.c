@@ -4,7 +4,8 @@
 #include "syntax/zip.h"
 
 /* The first wins a tie. */
-#define FORMATS(X) X(torch_zip) X(npz) X(torch_legacy) X(gguf) X(npy) X(safetensors) X(shard_index) X(pickle) X(onnx)
+#define FORMATS(X) \
+    X(torch_package) X(torch_zip) X(npz) X(torch_legacy) X(gguf) X(npy) X(safetensors) X(shard_index) X(pickle) X(onnx)
 
 #define X(name) extern const Format format_##name;
 FORMATS(X)

@@ -1,24 +1,12 @@
 #include "format/npy.h"
 
 #include "base/limit.h"
-#include "format/imports.h"
+#include "format/torch/numpy.h"
+#include "format/torch/others.h"
 
 #define MAGIC "\x93NUMPY"
 
 enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 20 };
-
-const Dtype *numpy_dtype(const char *code)
-{
-    static const char *const names[][2] = {
-        {"f4", "float32"}, {"f8", "float64"}, {"f2", "float16"},   {"i8", "int64"},       {"i4", "int32"},
-        {"i2", "int16"},   {"i1", "int8"},    {"u8", "uint64"},    {"u4", "uint32"},      {"u2", "uint16"},
-        {"u1", "uint8"},   {"b1", "bool"},    {"c8", "complex64"}, {"c16", "complex128"},
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_is(code, names[i][0]))
-            return dtype_named(names[i][1]);
-    return dtype_unknown();
-}
 
 typedef struct {
     char code[16]; /* "" for a record type */
@@ -154,12 +142,18 @@ static bool read_header(Probe *probe, Type *type, Shape *shape)
     return parsed || fail(&probe->fault, FAULT_MALFORMED, "an array's header is malformed");
 }
 
-static bool read_objects(Probe *probe, Pickles *pickles)
+/* A dict of arrays that was given to numpy.save is such an array of objects. */
+static bool read_objects(TorchReader *reader, const char *name, FilePart part, uint64_t *end)
 {
-    if (pickle_load(&probe->stream, pickles))
-        return true;
-    return pickles->stopped_at_joblib_array &&
-           fail(&probe->fault, FAULT_MALFORMED, "its pickle holds a joblib array, which NumPy cannot load");
+    Probe *probe = reader->probe;
+    SavedObject saved = {.reader = reader, .part = part};
+    const Py *root = saved_load_pickle(&saved);
+    *end = probe->stream.position;
+    if (saved.pickles.stopped_at_joblib_array)
+        fail(&probe->fault, FAULT_MALFORMED, "its pickle holds a joblib array, which NumPy cannot load");
+    if (!import_list_add(&reader->imports, probe, &saved.pickles) || !root)
+        return false;
+    return saved_add_others(&saved, name, WITHIN_DATA);
 }
 
 static bool expect_data(Probe *probe, const Tensor *tensor)
@@ -180,7 +174,7 @@ static bool read_scalar(Probe *probe, NumpyArrays *arrays, const View *view)
 }
 
 /* Gives the position at which the array ends, and does not move there: the data may be deflated. */
-static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *views, uint64_t base, uint64_t *end)
+static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, FilePart part, uint64_t *end)
 {
     Stream *stream = &probe->stream;
     Type type = {0};
@@ -191,11 +185,8 @@ static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, View
     Tensor *tensor = probe_add_tensor(probe, name, dtype, shape.sizes, shape.rank);
     if (!tensor)
         return false;
-    if (type.holds_objects) {
-        bool is_read = read_objects(probe, &arrays->pickles);
-        *end = stream->position;
-        return is_read;
-    }
+    if (type.holds_objects)
+        return read_objects(&arrays->reader, name, part, end);
     if (!dtype->unit_bytes) {
         tensor->bytes = saturating_mul(tensor->elements, type.width);
         tensor->scanned |= dtype != dtype_unknown();
@@ -206,9 +197,9 @@ static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, View
     *end = stream->position + tensor->bytes;
     if (!dtype->unit_bytes)
         return true;
-    View view = dense_view(tensor, base + stream->position);
+    View view = dense_view(tensor, stream->position);
     view.big_endian = type.big_endian;
-    return probe_add_view(probe, views, view) && (shape.rank || !*name || read_scalar(probe, arrays, &view));
+    return torch_add_view(&arrays->reader, part, view) && (shape.rank || !*name || read_scalar(probe, arrays, &view));
 }
 
 static bool refuse_rest(Probe *probe, const char *name, uint64_t length)
@@ -217,11 +208,11 @@ static bool refuse_rest(Probe *probe, const char *name, uint64_t length)
                 show_grouped(length).text, plural(length));
 }
 
-bool npy_read_array(Probe *probe, NumpyArrays *arrays, const char *name, Views *views, uint64_t base)
+bool npy_read_array(Probe *probe, NumpyArrays *arrays, const char *name, FilePart part)
 {
-    uint64_t length = probe->stream.region.length;
+    uint64_t length = part.region.length;
     uint64_t end;
-    return read_array(probe, arrays, name, views, base, &end) &&
+    return stream_enter(&probe->stream, part.region) && read_array(probe, arrays, name, part, &end) &&
            (end == length || refuse_rest(probe, name, length - end));
 }
 
@@ -229,7 +220,7 @@ bool npy_finish(Probe *probe, const NumpyArrays *arrays)
 {
     probe->inventory->weights_at = "<root>";
     probe->inventory->metadata = doc_container(probe->arena, DOC_MAP, arrays->scalars.items, arrays->scalars.count, 0);
-    return record_imports(probe, &arrays->pickles);
+    return probe->inventory->metadata != NULL;
 }
 
 static Bid bid(const Probe *probe)
@@ -241,12 +232,12 @@ static Bid bid(const Probe *probe)
 static bool read_arrays(Probe *probe, NumpyArrays *arrays)
 {
     Stream *stream = &probe->stream;
+    FilePart whole = {.region = stream->region};
     const char *name = "";
     for (uint64_t count = 1;; count++) {
         uint64_t end;
         uint8_t next;
-        if (!read_array(probe, arrays, name, &probe->pass.views, 0, &end) ||
-            !stream_skip(stream, end - stream->position))
+        if (!read_array(probe, arrays, name, whole, &end) || !torch_seek(&arrays->reader, whole, end, 0))
             return false;
         if (!stream_left(stream))
             return true;
@@ -261,7 +252,7 @@ static bool read_arrays(Probe *probe, NumpyArrays *arrays)
 static bool probe_npy(Probe *probe)
 {
     probe_claim(probe);
-    NumpyArrays arrays = {0};
+    NumpyArrays arrays = {.reader.probe = probe};
     bool read = read_arrays(probe, &arrays);
     return npy_finish(probe, &arrays) && read;
 }

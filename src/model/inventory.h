@@ -22,7 +22,8 @@ typedef struct {
     uint64_t elements, bytes;
     TensorKind kind;
     bool has_no_data;
-    bool scanned; /* `tally` covers every element */
+    bool is_spread; /* over several ranks: the shape is the whole's, and this file holds a part of the elements */
+    bool scanned;   /* `tally` covers every element */
     Tally tally;
 } Tensor;
 
@@ -77,6 +78,7 @@ typedef enum { IMPORT_ALLOWED, IMPORT_UNKNOWN, IMPORT_DANGEROUS } ImportRisk;
 typedef struct {
     const char *name; /* as the file spells it */
     ImportRisk risk;
+    bool is_changed; /* the pickle alters what it imported */
 } Import;
 
 typedef struct {
@@ -86,7 +88,7 @@ typedef struct {
     const char *weights_at;  /* NULL if the weights were not found, which is not the same as having none */
     uint64_t elements;
     Count tied_elements; /* the other fair count of a model with tied weights */
-    Count tied_bytes;
+    Count tied_bytes;    /* of the storages beneath the weights, each whole and once */
     const Doc *metadata;
     const Doc *config;
     Strings keys; /* top-level keys, in formats that have them */
@@ -97,7 +99,8 @@ typedef struct {
     Tensors other_tensors; /* all the rest: scanned, but not counted */
     const char *others_unchecked;
     bool imports_are_partial;
-    bool has_crc, lacks_crc; /* an archive's members, each of which may record a CRC-32 */
+    const char *code_unchecked; /* what else loading the file would run */
+    bool has_crc, lacks_crc;    /* an archive's members, each of which may record a CRC-32 */
 } Inventory;
 
 /* Whether `elements` covers all the weights. */

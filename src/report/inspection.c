@@ -151,9 +151,8 @@ static void put_contents(FILE *out, const Inspection *inspection, Style style)
     if (inventory->other_tensors.count) {
         put_label(out, style, "besides");
         Totals others = add_up(&inventory->other_tensors);
-        fprintf(out, "%s tensor%s of other models, with %s NaN, %s Inf\n",
-                show_grouped(inventory->other_tensors.count).text, plural(inventory->other_tensors.count),
-                show_grouped(others.nan).text, show_grouped(others.inf).text);
+        fprintf(out, "%s other tensor%s, with %s NaN, %s Inf\n", show_grouped(inventory->other_tensors.count).text,
+                plural(inventory->other_tensors.count), show_grouped(others.nan).text, show_grouped(others.inf).text);
     }
     if (inventory->unchecked) {
         put_label(out, style, "unchecked");

@@ -73,7 +73,17 @@ static bool damaged(Machine *machine, const char *what)
 
 static bool push(Machine *machine, Py *value)
 {
+    if (py_is(value, PY_GLOBAL))
+        value->global.import->uses++;
     return value && PUSH(machine->arena, &machine->stack, value);
+}
+
+/* Arguments that are pushed a second time may serve more than a lookup, which is what their first use came to. */
+static bool push_again(Machine *machine, Py *value)
+{
+    if (py_is(py_item(value, 0), PY_GLOBAL))
+        value->items[0]->global.import->uses++;
+    return push(machine, value);
 }
 
 static size_t above_mark(const Machine *machine)
@@ -148,11 +158,24 @@ static bool extend(Machine *machine, Py *target, Py **values, size_t count, bool
     return true;
 }
 
+/* Whatever is set on an imported class or function stays set, for the whole process that loads the pickle. */
+static void note_change(const Py *target)
+{
+    /* Legacy torch names a module's class in a persistent id: ("module", class, file, source). */
+    if (py_is(target, PY_PERSISTENT))
+        target = py_item(target->persistent_id, 1);
+    if (py_is(target, PY_GLOBAL))
+        target->global.import->is_changed = true;
+}
+
 static bool extend_top(Machine *machine, size_t count, bool pairs)
 {
     Py **values = pop(machine, count);
     Py **target = values ? peek(machine, 1) : NULL;
-    return target && extend(machine, *target, values, count, pairs);
+    if (!target)
+        return false;
+    note_change(*target);
+    return extend(machine, *target, values, count, pairs);
 }
 
 /* Makes a container of the top `count` values, without pushing it. */
@@ -204,7 +227,7 @@ static bool memoise(Machine *machine, uint64_t index)
 static bool push_recalled(Machine *machine, uint64_t index)
 {
     Py *value = recall(machine, index);
-    return value ? push(machine, value) : damaged(machine, "recalls a value that it never stored");
+    return value ? push_again(machine, value) : damaged(machine, "recalls a value that it never stored");
 }
 
 static bool read_decimal_index(Machine *machine, uint64_t *index)
@@ -228,7 +251,8 @@ static Py *import(Machine *machine, const char *module, const char *name)
     const char *current = text_is(module, "__builtin__") ? "builtins"
                           : text_is(module, "copy_reg")  ? "copyreg"
                                                          : module;
-    global = new_value(machine, (Py){.kind = PY_GLOBAL, .global = {current, name, strchr(key, ' ') + 1}});
+    PyImport *use = arena_copy(machine->arena, &(PyImport){.spelling = strchr(key, ' ') + 1}, 1, sizeof *use);
+    global = use ? new_value(machine, (Py){.kind = PY_GLOBAL, .global = {current, name, use}}) : NULL;
     if (global && PUSH(machine->arena, &pickles->globals, global))
         map_put(machine->arena, &pickles->globals_by_spelling, key, global);
     return global;
@@ -241,10 +265,72 @@ static Py *import_from_lines(Machine *machine)
     return name ? import(machine, py_text(module), py_text(name)) : NULL;
 }
 
+/* Before protocol 4, the dotted name `a.b` is written as getattr(a, "b"). */
+static bool is_lookup(const Py *callable, const Py *arguments)
+{
+    return py_names(callable, "builtins", "getattr") && py_is(arguments, PY_TUPLE) && arguments->count == 2 &&
+           py_is(py_item(arguments, 0), PY_GLOBAL) && py_text(py_item(arguments, 1));
+}
+
+static bool push_lookup(Machine *machine, const Py *getattr, const Py *arguments)
+{
+    const Py *owner = arguments->items[0];
+    const char *name = text_format(machine->arena, "%s.%s", owner->global.name, py_text(arguments->items[1]));
+    Py *found = import(machine, owner->global.module, name);
+    if (!found)
+        return false;
+    found->global.import->is_looked_up = true;
+    getattr->global.import->uses--;
+    owner->global.import->uses--;
+    return push(machine, found);
+}
+
+/* TorchScript's type tags return their argument, through which an import could be changed unnoticed. */
+static bool returns_an_import(const Py *callable, const Py *arguments)
+{
+    return py_is(py_item(arguments, 0), PY_GLOBAL) && py_is(callable, PY_GLOBAL) &&
+           text_is(callable->global.module, "torch.jit._pickle");
+}
+
+/* Python 2 wrote an OrderedDict as a call with a list of pairs. */
+static bool fill_from_pairs(Machine *machine, Py *mapping, const Py *pairs)
+{
+    for (size_t i = 0; py_is_sequence(py_item(pairs, i)) && py_item(pairs, i)->count == 2; i++)
+        if (!extend(machine, mapping, py_item(pairs, i)->items, 2, true))
+            return false;
+    return true;
+}
+
 static bool push_call(Machine *machine, Py *callable, Py *arguments)
 {
-    return callable && arguments &&
-           push(machine, new_value(machine, (Py){.kind = PY_OBJECT, .object = {callable, arguments, NULL}}));
+    if (!callable || !arguments)
+        return false;
+    if (returns_an_import(callable, arguments))
+        return push(machine, arguments->items[0]);
+    Py *call = new_value(machine, (Py){.kind = PY_OBJECT, .object = {callable, arguments, NULL}});
+    if (!push(machine, call))
+        return false;
+    if (!arguments->count)
+        return true;
+    if (py_names(callable, "collections", "OrderedDict") && !fill_from_pairs(machine, call, py_item(arguments, 0)))
+        return false;
+    return PUSH(machine->arena, &machine->pickles->calls, call);
+}
+
+static bool reduce(Machine *machine)
+{
+    Py **values = pop(machine, 2);
+    if (!values)
+        return false;
+    if (is_lookup(values[0], values[1]))
+        return push_lookup(machine, values[0], values[1]);
+    return push_call(machine, values[0], values[1]);
+}
+
+static bool call_named_class(Machine *machine, Py *class)
+{
+    class->global.import->uses++;
+    return push_call(machine, class, collect_to_mark(machine, PY_TUPLE));
 }
 
 static bool call_marked_class(Machine *machine)
@@ -265,6 +351,7 @@ static bool build(Machine *machine)
     Py **target = state ? peek(machine, 1) : NULL;
     if (!target)
         return false;
+    note_change(*target);
     if (py_is(*target, PY_OBJECT))
         (*target)->object.state = *state;
     machine->pickles->stopped_at_joblib_array =
@@ -299,7 +386,7 @@ static bool execute(Machine *machine, uint8_t opcode)
         return pop_mark(machine, &count) && pop(machine, count);
     case OP_DUP:
         values = peek(machine, 1);
-        return values && push(machine, *values);
+        return values && push_again(machine, *values);
     case OP_READONLY_BUFFER:
         return peek(machine, 1) != NULL;
 
@@ -354,13 +441,14 @@ static bool execute(Machine *machine, uint8_t opcode)
         return stream_le(stream, (size_t)1 << (opcode - OP_EXT1), &number) &&
                push(machine, import(machine, EXTENSION_MODULE, text_clone(machine->arena, show_plain(number).text)));
     case OP_REDUCE:
+        return reduce(machine);
     case OP_NEWOBJ:
     case OP_NEWOBJ_EX:
         values = pop(machine, opcode == OP_NEWOBJ_EX ? 3 : 2);
         return values && push_call(machine, values[0], values[1]);
     case OP_INST:
         value = import_from_lines(machine);
-        return value && push_call(machine, value, collect_to_mark(machine, PY_TUPLE));
+        return value && call_named_class(machine, value);
     case OP_OBJ:
         return call_marked_class(machine);
     case OP_BUILD:
@@ -391,11 +479,11 @@ Py *pickle_load(Stream *stream, Pickles *pickles)
         size_t used = machine.arena->used;
         if (!execute(&machine, (uint8_t)opcode))
             return NULL;
-        pickles->bytes += stream->position - machine.literals.skipped_bytes - start;
-        pickles->memory += machine.arena->used - used;
-        if (!within_limit(fault, LIMIT_PICKLE_OPERATIONS, ++pickles->operations) ||
-            !within_limit(fault, LIMIT_PICKLE_BYTES, pickles->bytes) ||
-            !within_limit(fault, LIMIT_PICKLE_MEMORY, pickles->memory))
+        pickles->cost.bytes += stream->position - machine.literals.skipped_bytes - start;
+        pickles->cost.memory += machine.arena->used - used;
+        if (!within_limit(fault, LIMIT_PICKLE_OPERATIONS, ++pickles->cost.operations) ||
+            !within_limit(fault, LIMIT_PICKLE_BYTES, pickles->cost.bytes) ||
+            !within_limit(fault, LIMIT_PICKLE_MEMORY, pickles->cost.memory))
             return NULL;
     }
     return NULL;

@@ -12,13 +12,19 @@
 
 typedef VEC(Py *) PyValues;
 
-/* What all the pickles of one file have in common. Start with all zeros. */
+/* What the limits on pickles count. */
+typedef struct {
+    uint64_t operations, bytes, memory;
+} PickleCost;
+
+/* What pickles that belong together have in common. Start with all zeros. */
 typedef struct {
     PyValues globals; /* each spelling once, in order of first use */
     Map globals_by_spelling;
     PyValues persistent;
+    PyValues calls;               /* each one that has arguments, whether or not the result holds it */
     bool stopped_at_joblib_array; /* raw array data follows, which only joblib can step over */
-    uint64_t operations, bytes, memory;
+    PickleCost cost;
 } Pickles;
 
 /* Follows one pickle to its STOP. Returns NULL on a fault or a joblib array; the imports seen so far are kept. */

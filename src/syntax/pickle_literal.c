@@ -87,16 +87,16 @@ static Py *read_signed(PyLiterals *literals, uint64_t width)
     return make_integer(literals, negative, negative ? -low : low);
 }
 
-static Py *read_string(PyLiterals *literals, PyKind kind, size_t length_width)
+static Py *read_string(PyLiterals *literals, PyKind kind, PySpelling spelling, size_t length_width)
 {
     Stream *stream = literals->stream;
-    Py value = {.kind = (uint8_t)kind};
+    Py value = {.kind = (uint8_t)kind, .spelling = (uint8_t)spelling};
     if (!stream_le(stream, length_width, &value.string.length))
         return NULL;
     value.string.offset = stream->position;
     if (value.string.length > (kind == PY_TEXT ? LONGEST_KEPT_TEXT : LONGEST_KEPT_BYTES)) {
         literals->skipped_bytes += value.string.length;
-        return stream_skip(stream, value.string.length) ? make(literals, value) : NULL;
+        return stream_skip_text(stream, value.string.length) ? make(literals, value) : NULL;
     }
     value.string.bytes = stream_text(stream, stream->scratch, value.string.length);
     return value.string.bytes ? make(literals, value) : NULL;
@@ -106,7 +106,7 @@ Py *pickle_read_line(PyLiterals *literals)
 {
     Stream *stream = literals->stream;
     char line[LONGEST_KEPT_TEXT];
-    Py value = {.kind = PY_TEXT};
+    Py value = {.kind = PY_TEXT, .string.offset = stream->position};
     uint64_t *length = &value.string.length;
     for (uint64_t byte;; ++*length) {
         if (!stream_le(stream, 1, &byte) || !within_limit(stream->fault, LIMIT_PICKLE_BYTES, *length))
@@ -116,6 +116,7 @@ Py *pickle_read_line(PyLiterals *literals)
         if (*length < sizeof line)
             line[*length] = (char)byte;
     }
+    stream_hide_secrets(stream, line, (size_t)min_u64(*length, sizeof line));
     if (*length <= sizeof line)
         value.string.bytes = text_copy(stream->scratch, line, (size_t)*length);
     return make(literals, value);
@@ -157,11 +158,15 @@ static int32_t take_escape(const char **text, bool is_unicode)
     return digits && code <= 0x10ffff ? (int32_t)code : -1;
 }
 
-/* Protocol 0 text. Whatever is not decoded exactly becomes opaque, so that it cannot pass for an allowed name. */
+/* Protocol 0 text. Whatever is not decoded exactly is not kept, so that it cannot pass for an allowed name. */
 static Py *read_escaped(PyLiterals *literals, bool is_unicode)
 {
     Py *value = pickle_read_line(literals);
+    if (!value)
+        return NULL;
+    value->spelling = is_unicode ? PY_SPELT_AS_ESCAPED : PY_SPELT_AS_REPR;
     const char *text = py_text(value);
+    value->string.bytes = NULL;
     if (!text)
         return value;
     const char *end = text + value->string.length;
@@ -176,7 +181,7 @@ static Py *read_escaped(PyLiterals *literals, bool is_unicode)
     while (decoded && text < end) {
         int32_t code = *text == '\\' ? take_escape(&text, is_unicode) : (uint8_t)*text++;
         if (code < 0)
-            return make_opaque(literals);
+            return value;
         length += (size_t)utf8proc_encode_char(code, decoded + length);
     }
     value->string.bytes = (const char *)decoded;
@@ -223,20 +228,20 @@ Py *pickle_read_literal(PyLiterals *literals, uint8_t opcode)
     case OP_UNICODE:
         return read_escaped(literals, opcode == OP_UNICODE);
     case OP_SHORT_BINSTRING:
-    case OP_SHORT_BINUNICODE:
-        return read_string(literals, PY_TEXT, 1);
     case OP_BINSTRING:
+        return read_string(literals, PY_TEXT, PY_SPELT_PLAINLY, opcode == OP_BINSTRING ? 4 : 1);
+    case OP_SHORT_BINUNICODE:
     case OP_BINUNICODE:
-        return read_string(literals, PY_TEXT, 4);
+        return read_string(literals, PY_TEXT, PY_SPELT_AS_UTF8, opcode == OP_BINUNICODE ? 4 : 1);
     case OP_BINUNICODE8:
-        return read_string(literals, PY_TEXT, 8);
+        return read_string(literals, PY_TEXT, PY_SPELT_AS_UTF8, 8);
     case OP_SHORT_BINBYTES:
-        return read_string(literals, PY_BYTES, 1);
+        return read_string(literals, PY_BYTES, PY_SPELT_PLAINLY, 1);
     case OP_BINBYTES:
-        return read_string(literals, PY_BYTES, 4);
+        return read_string(literals, PY_BYTES, PY_SPELT_PLAINLY, 4);
     case OP_BINBYTES8:
     case OP_BYTEARRAY8:
-        return read_string(literals, PY_BYTES, 8);
+        return read_string(literals, PY_BYTES, PY_SPELT_PLAINLY, 8);
     case OP_NEXT_BUFFER:
         return make_opaque(literals);
     default:

@@ -21,26 +21,45 @@ typedef enum {
     PY_OPAQUE,
 } PyKind;
 
+/* How the bytes of a string are written in the pickle. */
+typedef enum {
+    PY_SPELT_PLAINLY,
+    PY_SPELT_AS_UTF8,
+    PY_SPELT_AS_REPR,    /* protocol 0: a line in quotes, with Python's escapes */
+    PY_SPELT_AS_ESCAPED, /* protocol 0: a line of Latin-1, with \u escapes */
+} PySpelling;
+
+/* What a pickle does with a name that it imports. */
+typedef struct {
+    const char *spelling;
+    uint64_t uses;     /* other than in a getattr() of a constant name, which is followed instead */
+    bool is_looked_up; /* reached through such a getattr() */
+    bool is_changed;   /* the pickle sets state, items or attributes on the imported object itself */
+} PyImport;
+
 typedef struct Py Py;
 
 /* The graph has sharing and cycles, so every walk bounds its depth and its work. */
 struct Py {
     uint8_t kind;
+    uint8_t spelling;
     bool has_pairs; /* `items` holds keys and values by turns */
-    bool negative;
-    bool visiting;
+    bool negative : 1;
+    /* Marks for the walks. */
+    bool is_on_path : 1, is_walked : 1, is_listed : 1;
     uint32_t count;
     Py **items;
     union {
         uint64_t magnitude; /* PY_INT and PY_BOOL */
         double real;
         struct {
-            const char *bytes; /* NUL-terminated; NULL if too long to keep */
-            uint64_t length, offset;
+            const char *bytes; /* NUL-terminated; NULL if too long to keep, or not decoded exactly */
+            uint64_t length;
+            uint64_t offset; /* of its spelling, in the stream */
         } string;
         struct {
             const char *module, *name; /* with Python 2 names brought up to date */
-            const char *spelling;
+            PyImport *import;
         } global;
         struct {
             Py *callable, *arguments, *state;

@@ -90,9 +90,11 @@ def copy_fixture(name, root):
     shutil.copytree(FIXTURES / name, root, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
-def save_torch(path, value, compression=zipfile.ZIP_STORED):
+def save_torch(path, value, compression=zipfile.ZIP_STORED, pickle=None):
+    """`pickle` gives other opcodes for the same storages."""
     storages = []
-    members = {"data.pkl": b"\x80\x02" + pickled(value, storages) + b".", "byteorder": b"little"}
+    opcodes = pickled(value, storages)
+    members = {"data.pkl": b"\x80\x02" + (pickle or opcodes) + b".", "byteorder": b"little"}
     members |= {f"data/{key}": data for key, data in enumerate(storages)} | {"version": b"3\n"}
     path.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(path, "w") as archive:

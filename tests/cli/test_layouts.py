@@ -47,12 +47,12 @@ class Weights(Case):
         for value in ({"G": SOUND, "opt_G": OPTIMIZER}, {"state": {"model": SOUND, "optimizers": {"Adam": OPTIMIZER}}},
                       {"model": SOUND, "adam": OPTIMIZER}, {"state": {"model": SOUND, "optimizer": {"m": BROKEN}}}):
             with self.subTest(list(value)):
-                self.holding(value, 16).is_clean()
+                self.holding(value, 16).warns("tensor-nan")
 
     def test_second_model_is_scanned_and_not_counted(self):
         self.holding({"model": SOUND, "ema": SOUND}, 16).is_clean()
         self.holding({"model": SOUND, "ema": BROKEN}, 16).fails("tensor-nan").says(r"ema\.fc\.weight")
-        self.assertRegex(self.program("inspect", "release/model.pt").out, "1 tensor of other models, with 1 NaN")
+        self.assertRegex(self.program("inspect", "release/model.pt").out, "1 other tensor, with 1 NaN")
         self.holding({"model": SOUND, "ema": SOUND | {"pos_embed": BROKEN["fc.weight"]}}, 16).fails("tensor-nan")
         self.holding({"generator": {"conv.weight_v": BROKEN["fc.weight"]}, "ema": SOUND}, 16).fails("tensor-nan")
 

@@ -1,5 +1,5 @@
 /* Pickles: bare, in torch's legacy container, and as the data.pkl of an archive. */
-#include "format/torch.h"
+#include "format/torch/saved.h"
 #include "harness.h"
 #include "support/bytes.h"
 
@@ -22,9 +22,9 @@ static void fuzz_in_archive(Arena *arena, const uint8_t *data, size_t size)
     MemorySource memory = memory_source(data, size);
     Probe probe = {.source = &memory.source, .arena = arena, .scratch = arena};
     probe.stream = stream_over(probe.source, arena, &probe.fault);
-    Torch torch = {.probe = &probe};
-    if (!pickle_load(&probe.stream, &torch.pickles) || !torch_find_storages(&torch)) {
-        REQUIRE(probe.fault.kind || torch.pickles.stopped_at_joblib_array);
+    SavedObject saved = {.reader = &(TorchReader){.probe = &probe}};
+    if (!saved_load_pickle(&saved) || !saved_find_storages(&saved)) {
+        REQUIRE(probe.fault.kind || saved.pickles.stopped_at_joblib_array);
         return;
     }
     Member members[3 + MOST_STORAGES] = {
@@ -32,9 +32,9 @@ static void fuzz_in_archive(Arena *arena, const uint8_t *data, size_t size)
         {"a/version", LITERAL("3\n"), false},
         {size % 8 == 2 ? "a/byteorder" : "a/notes", LITERAL("big"), false},
     };
-    size_t count = (size_t)min_u64(torch.storages.count, MOST_STORAGES);
+    size_t count = (size_t)min_u64(saved.storages.count, MOST_STORAGES);
     for (size_t i = 0; i < count; i++) {
-        const Storage *storage = torch.storages.items[i];
+        const Storage *storage = saved.storages.items[i];
         members[3 + i] = (Member){text_format(arena, "a/data/%.40s", storage->key), storage_bytes() + i,
                                   (size_t)min_u64(storage->bytes, LARGEST_STORAGE), size % 16 == i};
     }

@@ -86,9 +86,10 @@ static void assert_pickle_passes_limit(Pickles pickles, const char *limit)
 
 TEST(pickle_operations_size_and_memory)
 {
-    assert_pickle_passes_limit((Pickles){.operations = limit_value(LIMIT_PICKLE_OPERATIONS) - 1}, "pickle operations");
-    assert_pickle_passes_limit((Pickles){.bytes = limit_value(LIMIT_PICKLE_BYTES) - 1}, "pickle size");
-    assert_pickle_passes_limit((Pickles){.memory = limit_value(LIMIT_PICKLE_MEMORY) - 1}, "pickle memory");
+    assert_pickle_passes_limit((Pickles){.cost.operations = limit_value(LIMIT_PICKLE_OPERATIONS) - 1},
+                               "pickle operations");
+    assert_pickle_passes_limit((Pickles){.cost.bytes = limit_value(LIMIT_PICKLE_BYTES) - 1}, "pickle size");
+    assert_pickle_passes_limit((Pickles){.cost.memory = limit_value(LIMIT_PICKLE_MEMORY) - 1}, "pickle memory");
 }
 
 TEST(tensor_and_entry_counts)

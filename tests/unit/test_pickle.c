@@ -1,4 +1,4 @@
-#include "format/imports.h"
+#include "format/torch/imports.h"
 #include "support/unit.h"
 
 typedef struct {
@@ -41,6 +41,8 @@ static const char *show(const Py *value)
         return text_format(test_arena, "%sf", show_exact(value->real).text);
     case PY_TEXT:
     case PY_BYTES:
+        if (!value->string.bytes)
+            return "?";
         return text_format(test_arena, "%s'%s'", value->kind == PY_BYTES ? "b" : "", value->string.bytes);
     case PY_TUPLE:
         return show_items(value, "()");
@@ -179,7 +181,7 @@ TEST(imports_are_listed_once_even_if_dropped_or_cut_off)
     Pickles pickles = {0};
     assert_null(load(LITERAL("c__builtin__\neval\n0ca.b\nc\nca\nb.c\nca.b\nc\nK"), &pickles, &(Fault){0}));
     assert_int_equal(pickles.globals.count, 3);
-    assert_string_equal(pickles.globals.items[0]->global.spelling, "__builtin__.eval");
+    assert_string_equal(pickles.globals.items[0]->global.import->spelling, "__builtin__.eval");
 }
 
 TEST(import_risks)

@@ -1,6 +1,5 @@
 /* torch.save before 1.6: five pickles in a row, then each storage behind a count of its elements. */
-#include "format/imports.h"
-#include "format/torch.h"
+#include "format/torch/describe.h"
 
 enum { PICKLE_MAGIC, PICKLE_PROTOCOL, PICKLE_SYSTEM, PICKLE_OBJECT, PICKLE_KEYS, PICKLE_COUNT };
 
@@ -16,13 +15,13 @@ static Bid bid(const Probe *probe)
     return probe_starts_with(probe, "L119547037146038801333356", 25) ? BID_MAGIC : BID_NONE;
 }
 
-static bool place_storages(Torch *torch, const Py *keys)
+static bool place_storages(SavedObject *saved, const Py *keys)
 {
-    Probe *probe = torch->probe;
+    Probe *probe = saved->reader->probe;
     Stream *stream = &probe->stream;
     for (size_t i = 0; py_item(keys, i); i++) {
         const char *key = py_text(py_item(keys, i));
-        Storage *storage = key ? map_get(&torch->storages_by_key, key) : NULL;
+        Storage *storage = key ? map_get(&saved->storages_by_key, key) : NULL;
         uint64_t elements;
         if (!storage || storage->is_placed || !storage->dtype->unit_bytes)
             return fail(&probe->fault, FAULT_MALFORMED, "its list of storages does not match its pickle");
@@ -30,31 +29,31 @@ static bool place_storages(Torch *torch, const Py *keys)
             return false;
         if (saturating_mul(elements, storage->dtype->unit_bytes) != storage->bytes)
             return fail(&probe->fault, FAULT_MALFORMED, "storage %.40s does not have the declared size", key);
-        storage->region = stored_region(stream->position, storage->bytes);
+        storage->part.region = stored_region(stream->position, storage->bytes);
         storage->is_placed = true;
         if (!stream_skip(stream, storage->bytes))
             return false;
     }
-    for (size_t i = 0; i < torch->storages.count; i++)
-        if (!torch->storages.items[i]->is_placed)
-            return fail(&probe->fault, FAULT_MALFORMED, "storage %.40s is missing", torch->storages.items[i]->key);
+    for (size_t i = 0; i < saved->storages.count; i++)
+        if (!saved->storages.items[i]->is_placed)
+            return fail(&probe->fault, FAULT_MALFORMED, "storage %.40s is missing", saved->storages.items[i]->key);
     return probe_expect_end(probe, stream->position, 0);
 }
 
 static bool probe_legacy(Probe *probe)
 {
     probe_claim(probe);
-    Torch torch = {.probe = probe, .inline_base = count_of(0)};
-    Py *pickles[PICKLE_COUNT];
+    TorchReader reader = {.probe = probe};
+    SavedObject saved = {.reader = &reader, .part.region = probe->stream.region};
     bool loaded = true;
-    for (size_t i = 0; loaded && i < PICKLE_COUNT; i++) {
-        pickles[i] = pickle_load(&probe->stream, &torch.pickles);
-        loaded = pickles[i] != NULL;
-    }
-    if (torch.pickles.stopped_at_joblib_array)
+    for (size_t i = 0; loaded && i < PICKLE_COUNT; i++)
+        loaded = saved_load_pickle(&saved) != NULL;
+    if (saved.pickles.stopped_at_joblib_array)
         fail(&probe->fault, FAULT_MALFORMED, "its pickle holds a joblib array, which torch cannot load");
-    return record_imports(probe, &torch.pickles) && loaded && torch_find_storages(&torch) &&
-           place_storages(&torch, pickles[PICKLE_KEYS]) && torch_describe(&torch, pickles[PICKLE_OBJECT]);
+    if (!record_imports(probe, &saved.pickles) || !loaded || !saved_find_storages(&saved))
+        return false;
+    Py **roots = saved.roots.items;
+    return place_storages(&saved, roots[PICKLE_KEYS]) && saved_describe(&saved, roots[PICKLE_OBJECT]);
 }
 
 const Format format_torch_legacy = {

@@ -1,21 +1,24 @@
-/* The keys, single values and config at the top level of a checkpoint. */
-#include "format/torch.h"
+#include "format/torch/top_level.h"
+
+#include "format/torch/tensor.h"
+#include "format/torch/values.h"
+#include "model/tensor_names.h"
 
 static const char *const config_keys[] = {"config", "hyper_parameters", "cfg", "hparams", "args"};
 
-static const Doc *metadata_value(Torch *torch, const char *key, const Py *value)
+static const Doc *metadata_value(SavedObject *saved, const char *key, const Py *value)
 {
     /* ML-Agents keeps its step in a state dict of one tensor. */
     if (text_is(key, "global_step") && value->has_pairs && value->count == 2)
         value = value->items[1];
-    const char *weights_at = torch->probe->inventory->weights_at;
-    bool is_weight = torch_is_tensor(value) && weights_at && *weights_at == '<' && !torch_is_training_tensor(key);
-    return is_weight ? NULL : pickle_scalar_doc(torch, value);
+    const char *weights_at = saved->reader->probe->inventory->weights_at;
+    bool is_weight = torch_is_tensor(value) && weights_at && *weights_at == '<' && !names_a_training_tensor(key);
+    return is_weight ? NULL : saved_scalar_doc(saved, value);
 }
 
-bool torch_read_top_level(Torch *torch, const Py *top)
+bool saved_read_top_level(SavedObject *saved, const Py *top)
 {
-    Probe *probe = torch->probe;
+    Probe *probe = saved->reader->probe;
     DocItems metadata = {0};
     Map seen = {0};
     /* From the end, since a repeated key overwrites. */
@@ -25,10 +28,10 @@ bool torch_read_top_level(Torch *torch, const Py *top)
             continue;
         key = text_clone(probe->arena, key);
         PUSH(probe->arena, &probe->inventory->keys, key);
-        DocItem item = {key, metadata_value(torch, key, top->items[end - 1])};
+        DocItem item = {key, metadata_value(saved, key, top->items[end - 1])};
         if (item.value && item.value->kind != DOC_OPAQUE)
             PUSH(probe->scratch, &metadata, item);
-        if (!torch_spend(torch, item.value ? strlen(item.value->text) : 0))
+        if (!torch_spend(saved->reader, item.value ? strlen(item.value->text) : 0))
             return false;
     }
     for (size_t i = 0; i < metadata.count / 2; i++) {
@@ -38,7 +41,7 @@ bool torch_read_top_level(Torch *torch, const Py *top)
     }
     probe->inventory->metadata = doc_container(probe->arena, DOC_MAP, metadata.items, metadata.count, 0);
     for (size_t i = 0; i < COUNT_OF(config_keys) && !probe->inventory->config; i++) {
-        const Doc *config = py_get(top, config_keys[i]) ? pickle_config_doc(torch, py_get(top, config_keys[i])) : NULL;
+        const Doc *config = py_get(top, config_keys[i]) ? saved_config_doc(saved, py_get(top, config_keys[i])) : NULL;
         probe->inventory->config = doc_is(config, DOC_MAP) ? config : NULL;
     }
     return probe->inventory->metadata && !probe->fault.kind;

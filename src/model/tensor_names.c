@@ -1,0 +1,91 @@
+#include "model/tensor_names.h"
+
+#include "base/text.h"
+
+enum { LONGEST_WORD = 23 };
+
+static bool is_upper(char c)
+{
+    return c != ascii_lower(c);
+}
+
+static bool is_lower(char c)
+{
+    return is_ascii_letter(c) && !is_upper(c);
+}
+
+static size_t word_length(const char *word)
+{
+    size_t length = 1;
+    while (is_lower(word[length]) ||
+           (is_upper(word[length]) && is_upper(word[length - 1]) && !is_lower(word[length + 1])))
+        length++;
+    return length;
+}
+
+bool name_has_word(const char *name, const char *words)
+{
+    while (*name) {
+        if (!is_ascii_letter(*name)) {
+            name++;
+            continue;
+        }
+        size_t length = word_length(name);
+        char word[LONGEST_WORD + 1] = {0};
+        if (length <= LONGEST_WORD && word_in_nocase(memcpy(word, name, length), words))
+            return true;
+        name += length;
+    }
+    return false;
+}
+
+const char *name_last_part(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+bool names_a_parameter(const char *name)
+{
+    return has_word_nocase(name_last_part(name), "weight bias") || has_word_nocase(name, "shadow_params");
+}
+
+bool names_a_model(const char *key)
+{
+    return name_has_word(key, "model models module net network weights params ema policy actor critic generator "
+                              "discriminator teacher student encoder decoder") ||
+           text_is(key, "state_dict");
+}
+
+bool names_an_optimizer(const char *key)
+{
+    return name_has_word(key, "optim optims optimizer optimizers optimiser optimisers optimization") ||
+           word_in(key, "opt opt_state param_groups");
+}
+
+bool names_settings(const char *key)
+{
+    return word_in(key, "config cfg args hparams hyper_parameters");
+}
+
+bool names_a_record(const char *key)
+{
+    return name_has_word(key, "sched schedule schedules scheduler schedulers scaler scalers rng rngs callbacks loops "
+                              "metric metrics loss losses history histories") ||
+           has_word_nocase(key, "random_state random_states");
+}
+
+bool may_name_a_record(const char *key)
+{
+    return names_a_record(key) ||
+           name_has_word(key, "best score scores acc accuracy precision recall auc ap map iou miou dice psnr fid bleu "
+                              "ppl perplexity wer fitness reward rewards result results stats statistics meter meters "
+                              "log logs val valid validation eval test error errors");
+}
+
+bool names_a_training_tensor(const char *key)
+{
+    if (word_in(key, "step global_step epoch"))
+        return true;
+    return !strchr(key, '.') && has_word_nocase(key, "rng random_state loss losses") && !names_a_parameter(key);
+}

@@ -1,0 +1,27 @@
+/* What the name of a tensor, or of a key above it, suggests. Names choose severities; none keeps a tensor unscanned. */
+#ifndef CKPTCHECK_MODEL_TENSOR_NAMES_H
+#define CKPTCHECK_MODEL_TENSOR_NAMES_H
+
+#include <stdbool.h>
+
+/* Whether a word of the name is one of the lower-case `words`. `optimizerG` and `LRScheduler` have two words each. */
+bool name_has_word(const char *name, const char *words);
+
+/* What follows the last dot. */
+const char *name_last_part(const char *name);
+
+bool names_a_parameter(const char *name);
+bool names_a_model(const char *key);
+bool names_an_optimizer(const char *key);
+bool names_settings(const char *key);
+
+/* Losses, metrics, and the state of schedulers and random numbers. */
+bool names_a_record(const char *key);
+
+/* That, or something that is often measured: `best`, `val_acc`. */
+bool may_name_a_record(const char *key);
+
+/* Whether a tensor under this top-level key is a counter, a loss or random state, and no weight. */
+bool names_a_training_tensor(const char *key);
+
+#endif
