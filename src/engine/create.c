@@ -10,11 +10,10 @@
 #include "base/path.h"
 #include "check/check.h"
 #include "dialect/dialect.h"
-#include "engine/draft.h"
 #include "engine/engine.h"
+#include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "observe/discover.h"
-#include "report/json_writer.h"
 
 typedef struct {
     ckptcheck_result *result;
@@ -22,6 +21,7 @@ typedef struct {
     const Options *options;
     const char *output;
     const Doc *old;
+    const Manifest *published; /* its claims, if it can be loaded */
     const Doc *new;
 } Creation;
 
@@ -56,14 +56,8 @@ static bool load_old(Creation *creation)
     if (manifest_fetch_regular(creation->arena, creation->output, &file, &fault) &&
         text_file_read(creation->arena, creation->output, file.bytes, file.length, &text, &fault))
         creation->old = text_file_parse(creation->arena, &text, true, &fault);
-    const Doc *version = doc_get(creation->old, "format_version");
-    const Doc *models = doc_get(creation->old, "models");
-    /* -o may name a config by mistake. */
-    bool may_lack_models = doc_is_absent(models) && contains_any_nocase(path_basename(creation->output), "manifest");
-    if (creation->old && (creation->old->kind != DOC_MAP || !(doc_is(models, DOC_MAP) || may_lack_models)))
-        fail_at(&fault, 0, "it is not shaped like a scales manifest");
-    if (!doc_is_absent(version) && !count_is(doc_count(version), SCALES_FORMAT_VERSION))
-        fail_at(&fault, version->line, "format_version %s is not known", doc_describe(creation->arena, version));
+    if (creation->old && scales_can_replace(creation->arena, creation->output, creation->old, &fault))
+        creation->published = manifest_load(creation->arena, creation->output, file.bytes, file.length, &(Fault){0});
     refuse_for(creation->result, creation->output, &fault);
     if (fault.kind)
         refuse(creation->result, "%s; its keys could not be kept, so mend it or move it away first",
@@ -71,37 +65,14 @@ static bool load_old(Creation *creation)
     return creation->old && !fault.kind;
 }
 
-static void write_manifest(FILE *out, const void *doc)
-{
-    json_doc(&(JsonWriter){.out = out, .keeps_non_finite = true}, NULL, doc);
-}
-
-static Manifest *load_draft(const Creation *creation, Fault *fault)
-{
-    char *text = NULL;
-    size_t length = 0;
-    FILE *memory = open_memstream(&text, &length);
-    if (!memory)
-        return NULL;
-    write_manifest(memory, creation->new);
-    bool is_whole = flush_stream(memory) == 0;
-    is_whole &= fclose(memory) == 0;
-    Manifest *manifest =
-        is_whole && text ? manifest_load(creation->arena, "manifest.json", (const uint8_t *)text, length, fault) : NULL;
-    free(text);
-    if (manifest)
-        manifest->path = creation->output;
-    return manifest;
-}
-
 static void seal(const Creation *creation, Report *report)
 {
     report->has_replaced = creation->old != NULL;
     if (creation->old)
-        report->changes = describe_changes(creation->arena, creation->old, creation->new);
+        report->changes = scales_changes(creation->arena, creation->old, creation->new);
     if (creation->arena->failed)
         return;
-    int error = write_atomically(creation->output, creation->options->force, write_manifest, creation->new);
+    int error = write_atomically(creation->output, creation->options->force, write_manifest_text, creation->new);
     if (error == EEXIST)
         refuse_to_replace(creation);
     else if (error)
@@ -112,28 +83,26 @@ static void seal(const Creation *creation, Report *report)
 
 static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
 {
-    Drafts drafts = {0};
-    if (!plan_place_manifest(plan, creation->output, fault) || !draft_entries(plan, &drafts, fault))
+    Arena *arena = creation->arena;
+    Draft draft = {0};
+    if (!plan_place_manifest(plan, creation->output, fault) ||
+        !draft_release(plan, (DraftScope){.published = creation->published}, &draft, fault))
         return;
-    creation->new = draft_manifest(plan, &drafts, creation->old);
-    Manifest *manifest = creation->arena->failed ? NULL : load_draft(creation, fault);
+    creation->new = draft_document(arena, &draft, creation->old);
+    Manifest *manifest = load_drafted(arena, &draft, creation->new, fault);
     if (!manifest)
         return;
-    for (size_t i = 0; i < drafts.count; i++) {
-        Entry *entry = map_get(&manifest->by_name, drafts.items[i]->name);
-        if (entry && drafts.items[i]->named_step.known && (!entry->named_step.known || entry->step_is_from_path)) {
-            entry->named_step = drafts.items[i]->named_step;
-            entry->step_is_from_path = false;
-        }
-    }
+    manifest->path = creation->output;
     plan_observe(plan, manifest);
     layout_release(plan);
-    Report *report = creation->arena->failed
-                         ? NULL
-                         : check_release(creation->arena, creation->options, manifest, NULL, plan->release, true);
+    Report *report =
+        arena->failed ? NULL : check_release(arena, creation->options, manifest, NULL, plan->release, true);
     creation->result->report = report;
+    if (!report)
+        return;
+    report->left_out = draft.left_out;
     /* The last allocation comes first, so that a manifest is never written by a run that then fails. */
-    if (report && report->passed && publish_findings(creation->result, &report->findings))
+    if (report->passed && publish_findings(creation->result, &report->findings))
         seal(creation, report);
 }
 

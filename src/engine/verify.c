@@ -2,6 +2,7 @@
 #include "check/check.h"
 #include "dialect/dialect.h"
 #include "engine/engine.h"
+#include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "names/classify.h"
 #include "observe/discover.h"
@@ -39,7 +40,9 @@ static const Manifest *load(ckptcheck_result *result, Arena *arena, Plan *plan, 
         refuse_for(result, file->path, &loading.fault);
     if (!manifest && result->error && file->path && name_has(classify(file->path), NAME_MODEL_ENDING) &&
         !name_has(classify(file->path), NAME_CONFIG_ENDING))
-        refuse(result, "%s; it is named like a checkpoint, not a manifest: name its folder, or use 'ckptcheck inspect'",
+        refuse(result,
+               "%s; it is named like a checkpoint, not a manifest: name its folder, pass --no-manifest, or use "
+               "'ckptcheck inspect'",
                result->error);
     return manifest;
 }
@@ -95,27 +98,65 @@ static bool accept_selection(ckptcheck_result *result, const Options *options, c
     return !result->error;
 }
 
-static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
+static bool load_baselines(ckptcheck_result *result, Arena *arena, const Options *options, Manifests *baselines)
+{
+    for (size_t i = 0; i < options->baselines.count; i++) {
+        const Manifest *baseline = load_baseline(result, arena, options, options->baselines.items[i]);
+        if (!baseline || !PUSH(arena, baselines, baseline))
+            return false;
+    }
+    return true;
+}
+
+static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
+                                   const Options *options)
 {
     ManifestFile file;
     const Manifest *manifest = load(result, arena, plan, options, path, &file);
     if (!manifest || !accept_selection(result, options, manifest))
-        return;
-    Manifests baselines = {0};
-    for (size_t i = 0; i < options->baselines.count; i++) {
-        const Manifest *baseline = load_baseline(result, arena, options, options->baselines.items[i]);
-        if (!baseline || !PUSH(arena, &baselines, baseline))
-            return;
-    }
-
+        return NULL;
     Fault fault = {0};
-    if (plan_open_for(plan, arena, options, manifest, file.named_folder, &fault)) {
-        plan_observe(plan, manifest);
-        layout_release(plan);
-        if (!arena->failed)
-            result->report = check_release(&result->arena, options, manifest, &baselines, plan->release, false);
-    }
+    bool is_open = plan_open_for(plan, arena, options, manifest, file.named_folder, &fault);
     refuse_for(result, NULL, &fault);
+    return is_open ? manifest : NULL;
+}
+
+static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
+                                             const Options *options)
+{
+    if (options->mode == MODE_MANIFEST_ONLY || options->mode == MODE_LFS_POINTERS || options->complete ||
+        options->ignore_missing || options->root || options->blob) {
+        refuse(result, "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
+                       "--ignore-missing, --lfs-pointers, --manifest-only, --root or --blob");
+        return NULL;
+    }
+    Fault fault = {0};
+    const Manifest *manifest = open_unsealed(plan, arena, options, path, &fault);
+    refuse_for(result, NULL, &fault);
+    if (manifest && !manifest->entries.count)
+        refuse(result, "no checkpoint was found in %s", manifest->path);
+    return manifest && !result->error && accept_selection(result, options, manifest) ? manifest : NULL;
+}
+
+static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
+{
+    Manifests baselines = {0};
+    if (!load_baselines(result, arena, options, &baselines))
+        return;
+    const Manifest *manifest = options->no_manifest ? open_without_manifest(result, arena, plan, path, options)
+                                                    : open_sealed(result, arena, plan, path, options);
+    if (!manifest)
+        return;
+    plan_observe(plan, manifest);
+    layout_release(plan);
+    if (arena->failed)
+        return;
+    Report *report = check_release(&result->arena, options, manifest, &baselines, plan->release, options->no_manifest);
+    if (report && options->no_manifest) {
+        report->is_draft = false;
+        report->lacks_manifest = true;
+    }
+    result->report = report;
 }
 
 /* Claims and facts live only as long as the run; the result keeps the report alone. */

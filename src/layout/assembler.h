@@ -19,6 +19,8 @@ typedef struct {
 
 /* The item's file, if it was read and no model has taken it. `item` may be NULL. */
 File *untaken_file(const FolderItem *item);
+/* The model that the item's file is the lead of, or NULL. */
+Model *model_led_by(const FolderItem *item);
 /* The parsed document of that name in the folder, or NULL. */
 const Doc *folder_document(const Folder *folder, const char *name);
 /* Whether a file in the folder is named like a model, listed in the manifest or not. */

@@ -2,12 +2,6 @@
 #include "layout/assembler.h"
 #include "names/stem.h"
 
-static Model *model_led_by(const FolderItem *item)
-{
-    Model *model = item->file ? item->file->model : NULL;
-    return model && model->lead == item->file ? model : NULL;
-}
-
 static bool bid(const Folder *folder)
 {
     size_t models = 0;

@@ -5,12 +5,16 @@
 
 /* Each sees every folder before the next sees any: first those that make models of files, then those that join models.
  */
-#define LAYOUTS(X)   \
-    X(shard_index)   \
-    X(external_data) \
-    X(loose_shards)  \
-    X(single_file)   \
-    X(copies)
+#define LAYOUTS(X)           \
+    X(shard_index)           \
+    X(external_data)         \
+    X(split_gguf)            \
+    X(loose_shards)          \
+    X(single_file)           \
+    X(copies)                \
+    X(diffusers)             \
+    X(sentence_transformers) \
+    X(weightless)
 
 #define X(name) extern const Layout layout_##name;
 LAYOUTS(X)

@@ -78,6 +78,13 @@ Model *gather_numbered_files(Assembler *assembler, File *first, RuleId if_missin
     return model;
 }
 
+Count number_in_set(const char *path)
+{
+    const char *digits = shard_number_in(path);
+    uint64_t number;
+    return digits && parse_digits(&digits, &number) ? count_of(number) : (Count){0};
+}
+
 static bool has_index(const Folder *folder)
 {
     EACH (const FolderItem, item, folder)

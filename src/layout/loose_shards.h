@@ -7,4 +7,7 @@
 /* Starts a model of the first such file in a folder and those of its set, in order; NULL if its name counts none. */
 Model *gather_numbered_files(Assembler *assembler, File *first, RuleId if_missing);
 
+/* The file's own number, as its name gives it. */
+Count number_in_set(const char *path);
+
 #endif

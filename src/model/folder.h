@@ -15,6 +15,7 @@ struct Folder {
     const Folder *parent;
     FolderItem *items; /* by name; EACH walks them */
     size_t count;
+    bool has_listed_model; /* the manifest has one here, whether or not it is there */
 };
 
 /* `folder` may be NULL. */

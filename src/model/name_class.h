@@ -36,6 +36,11 @@ typedef enum {
     NAME_ADAPTER = 1 << 18,
     NAME_DOCUMENT = 1 << 19, /* parsed whenever it is read, since a layout or a model's checks may ask for it */
     NAME_LOADED_WITH_MODEL = 1 << 20, /* read where it lies beside a model, even if the manifest does not list it */
+    NAME_LOG = 1 << 21,
+    NAME_SIGNATURE = 1 << 22,
+    NAME_STEP_TRACKER = 1 << 23,    /* it names the newest step, and is rewritten with each */
+    NAME_MAY_TRACK_STEPS = 1 << 24, /* so is TensorFlow's `checkpoint`; elsewhere a file of that name is one */
+    NAME_GIT_SETTINGS = 1 << 25,
 } NameTrait;
 
 typedef struct {

@@ -20,9 +20,9 @@ typedef VEC(Allowance) Allowances;
 typedef struct {
     Mode mode;
     const char *root, *blob, *scale_key, *step_key, *manifest_output;
-    Strings only, expect, exclude, baselines;
+    Strings only, expect, exclude, include, baselines;
     Count expect_step;
-    bool ignore_missing, complete, strict, follow_symlinks, force, no_pairing;
+    bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
     size_t jobs;
     Allowances allowed;
     bool denied[RULE_COUNT];

@@ -74,6 +74,8 @@ typedef struct {
     const char *written; /* and wrote them here */
     bool has_replaced;   /* an older manifest, from which they differ by these */
     Strings changes;
+    Strings left_out;    /* paths that it does not seal */
+    bool lacks_manifest; /* the entries were made in the same way, and are written nowhere */
 } Report;
 
 /* Files a copy of the finding under the result, or under the release for NULL. Returns NULL when out of memory. */

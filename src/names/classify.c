@@ -41,7 +41,7 @@ static const NameRule rules[] = {
      WORDS("config.yaml", "config.yml", "config.json", "adapter_config.json", "hparams.yaml", "params.json")},
     {AS_FIRST_WORD, NAME_ADAPTER, WORDS("adapter_model")},
     {AS_NAME, NAME_DOCUMENT | NAME_LOADED_WITH_MODEL,
-     WORDS("config.json", "adapter_config.json", "generation_config.json")},
+     WORDS("config.json", "adapter_config.json", "generation_config.json", "model_index.json", "modules.json")},
     {AS_FIRST_WORD, NAME_OPTIMIZER, WORDS("optimizer", "optim")},
     {AS_LAST_WORDS, NAME_OPTIMIZER, WORDS("optim_states.pt")},
     {AS_FIRST_WORD, NAME_TRAINING,
@@ -50,6 +50,12 @@ static const NameRule rules[] = {
     {AS_NAME, NAME_TRAINER_STATE | NAME_DOCUMENT, WORDS("trainer_state.json")},
     {AS_FIRST_WORD, NAME_TOKENIZER,
      WORDS("tokenizer", "generation_config", "special_tokens_map", "added_tokens", "vocab", "merges", "spiece")},
+    {AS_EXTENSION, NAME_LOG, WORDS("log", "wandb")},
+    {AS_ANY_WORD, NAME_LOG, WORDS("tfevents", "nohup.out")},
+    {AS_NAME, NAME_SIGNATURE, WORDS("model.sig")},
+    {AS_NAME, NAME_STEP_TRACKER, WORDS("latest", "latest_checkpointed_iteration.txt")},
+    {AS_NAME, NAME_MAY_TRACK_STEPS, WORDS("checkpoint")},
+    {AS_NAME, NAME_GIT_SETTINGS, WORDS(".gitattributes", ".gitignore")},
     {AS_FIRST_WORD, NAME_MODEL_CARD, WORDS("readme", "license", "licence")},
 };
 
@@ -181,4 +187,9 @@ NameClass classify(const char *path)
         class.traits |= NAME_PARTIAL_DOWNLOAD;
     class.role = role_of(class);
     return class;
+}
+
+bool is_log_folder(const char *name)
+{
+    return word_in_nocase(name, "log logs run_logs runs tb_logs tensorboard lightning_logs wandb mlruns");
 }

@@ -5,5 +5,7 @@
 #include "model/name_class.h"
 
 NameClass classify(const char *path);
+/* Whether trainers write their logs to a folder of this name. */
+bool is_log_folder(const char *name);
 
 #endif

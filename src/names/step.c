@@ -60,6 +60,14 @@ Count trailing_number(const char *name)
     return parse_digits(&digits, &number) ? count_of(number) : (Count){0};
 }
 
+Count step_in_series(const char *folder, const char *stem)
+{
+    const char *series = path_basename(folder);
+    const char *rest = *series && starts_with(stem, series) ? stem + strlen(series) : "";
+    bool is_numbered = *rest == '-' && strspn(rest + 1, "0123456789") == strlen(rest + 1);
+    return is_numbered ? trailing_number(stem) : step_in_name(stem);
+}
+
 bool names_a_moment(const char *name)
 {
     const char *last = path_basename(name);

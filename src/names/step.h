@@ -8,7 +8,9 @@
 Count step_in_name(const char *name);
 /* The step in a model's telling name. */
 Count step_in_model_path(Arena *arena, const char *path);
-/* The number that ends a name, as in ML-Agents' `Walker-499984`. */
+/* The same for a stem in a folder, where `Walker/Walker-499984` is a series that is named after the folder. */
+Count step_in_series(const char *folder, const char *stem);
+/* The number that ends a name, as in `Walker-499984`. */
 Count trailing_number(const char *name);
 /* Whether an entry's name is a step or a tag such as `final`, and so cannot be its scale. */
 bool names_a_moment(const char *name);

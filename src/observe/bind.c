@@ -221,8 +221,8 @@ static bool is_absent(const BoundEntry *bound)
     size_t missing = 0;
     EACH (const Binding, binding, &bound->files) {
         /* A tokenizer that serves every scale is no sign that this one was downloaded. */
-        bool is_common = (binding->role == ROLE_COMPANION || binding->role == ROLE_OTHER) && binding->file &&
-                         job_of(binding)->is_shared;
+        bool is_aside = binding->role == ROLE_COMPANION || binding->role == ROLE_OTHER;
+        bool is_common = binding->file && is_aside && job_of(binding)->is_shared;
         if (binding->claim->locate == LOCATE_IF_PRESENT || (is_common && binding->file->presence != PRESENCE_MISSING))
             continue;
         if (!binding->file || binding->file->presence != PRESENCE_MISSING)
@@ -292,6 +292,6 @@ void plan_observe(Plan *plan, const Manifest *manifest)
     EACH (BoundEntry, bound, &plan->release->entries)
         if (plan->options->ignore_missing)
             claim_skipped_shards(bound);
-    if (!plan->arena->failed && manifest->path)
+    if (!plan->arena->failed && manifest->path && !plan->leaves_strays)
         plan_find_strays(plan, manifest);
 }

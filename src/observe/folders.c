@@ -42,7 +42,7 @@ static bool is_directly_in(const Folder *folder, const char *path)
 
 static void enter_files(Plan *plan, size_t first)
 {
-    const Folder *folder = NULL;
+    Folder *folder = NULL;
     for (size_t i = first; i < plan->jobs.count; i++) {
         File *file = &plan->jobs.items[i]->file;
         if (!folder || !is_directly_in(folder, file->path))
@@ -51,6 +51,8 @@ static void enter_files(Plan *plan, size_t first)
         if (item)
             item->file = file;
         file->folder = folder;
+        if (folder && file->listing && role_holds_weights(file->role))
+            folder->has_listed_model = true;
     }
 }
 

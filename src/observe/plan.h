@@ -14,6 +14,7 @@ typedef struct {
     Tree tree;
     const char *dropped_prefix; /* that the manifest's paths have, and the root does not */
     const char *manifest_path;  /* beneath the root, or NULL */
+    bool leaves_strays;         /* unlooked for: the entries are not meant to be all that is there */
     Jobs jobs;
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */

@@ -52,7 +52,7 @@ static void put_header(FILE *out, const Report *report)
             report->passed ? "PASS: no fault in what was checked" : "FAIL: the release has a fault");
     put_conclusion(out, report);
     put_element(out, ".</p>\n<p><small><code>", report->manifest_path, "</code> &middot; ");
-    fprintf(out, "%s manifest &middot; root ", report->dialect);
+    fprintf(out, "%s manifest &middot; root ", report->lacks_manifest ? "no" : report->dialect);
     put_element(out, "<code>", report->root, "</code></small></p>\n");
     if (put_new_entries(NULL, ESCAPE_MARKUP, report, 0)) {
         fputs("<p>New since the baseline: ", out);

@@ -106,7 +106,7 @@ static void write_markdown(FILE *out, const Report *report, Style style)
 {
     fprintf(out, "## Checkpoint integrity: %s\n\nManifest ", report->passed ? "PASS" : "FAIL");
     put_text(out, report->manifest_path);
-    fprintf(out, " (%s): ", report->dialect);
+    fprintf(out, " (%s): ", report->lacks_manifest ? "no manifest" : report->dialect);
     put_conclusion(out, report);
     fputs(".\n", out);
     if (report->results.count)

@@ -138,7 +138,8 @@ static void put_heading(FILE *out, const Report *report)
 {
     char rest[4200];
     const char *path = report->manifest_path;
-    snprintf(rest, sizeof rest, "(%s manifest, root %.4096s)", report->dialect, report->root);
+    snprintf(rest, sizeof rest, "(%s manifest, root %.4096s)", report->lacks_manifest ? "no" : report->dialect,
+             report->root);
     size_t width = width_of(path);
     bool fits = width + 1 + width_of(rest) <= TERMINAL_WIDTH;
     put_escaped(out, ESCAPE_TERMINAL, path);
@@ -244,12 +245,29 @@ static void put_findings(FILE *out, const Report *report, Style style)
     }
 }
 
+static void put_left_out(FILE *out, const Report *report, Style style)
+{
+    enum { MOST_SHOWN = 12 };
+    const Strings *paths = &report->left_out;
+    size_t shown = style.verbose || paths->count <= MOST_SHOWN + 1 ? paths->count : MOST_SHOWN;
+    if (!shown)
+        return;
+    put_inked(out, style, INK_BOLD, "Left out");
+    fputs(" (--include GLOB seals more)\n", out);
+    for (size_t i = 0; i < shown; i++)
+        put_item(out, paths->items[i]);
+    if (shown < paths->count)
+        fprintf(out, "  and %s more (-v shows all)\n", show_grouped(paths->count - shown).text);
+    putc('\n', out);
+}
+
 static void put_creation(FILE *out, const Report *report, Style style)
 {
     if (!report->written) {
         fputs("No manifest was written.\n", out);
         return;
     }
+    put_left_out(out, report, style);
     if (report->changes.count)
         put_inked(out, style, INK_BOLD, "Changes\n");
     else if (report->has_replaced)

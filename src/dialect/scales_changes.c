@@ -1,10 +1,19 @@
 /* How a new manifest differs from the one that it replaces. */
-#include "engine/draft.h"
+#include "dialect/scales_writer.h"
 
 typedef struct {
     Arena *arena;
     Strings lines;
 } Changes;
+
+Map scales_files_by_path(Arena *arena, const Doc *record)
+{
+    Map files = {0};
+    EACH_ITEM (item, doc_get(record, "files"))
+        if (doc_text(doc_get(item->value, "path")))
+            map_put(arena, &files, doc_get(item->value, "path")->text, item->value);
+    return files;
+}
 
 static bool same_value(const Doc *a, const Doc *b)
 {
@@ -47,8 +56,8 @@ static void compare_fields(Changes *changes, const char *owner, const Doc *old, 
 static void compare_files(Changes *changes, const char *name, const Doc *old, const Doc *new)
 {
     Arena *arena = changes->arena;
-    Map old_files = files_by_path(arena, old);
-    Map new_files = files_by_path(arena, new);
+    Map old_files = scales_files_by_path(arena, old);
+    Map new_files = scales_files_by_path(arena, new);
     EACH_ITEM (item, doc_get(new, "files")) {
         const char *path = doc_get(item->value, "path")->text;
         if (map_get(&old_files, path))
@@ -63,7 +72,7 @@ static void compare_files(Changes *changes, const char *name, const Doc *old, co
     }
 }
 
-Strings describe_changes(Arena *arena, const Doc *old, const Doc *new)
+Strings scales_changes(Arena *arena, const Doc *old, const Doc *new)
 {
     Changes changes = {.arena = arena};
     const Doc *old_models = doc_get(old, "models");

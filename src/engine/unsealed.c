@@ -1,0 +1,68 @@
+#include "engine/unsealed.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/path.h"
+#include "dialect/dialect.h"
+#include "report/json_writer.h"
+
+void write_manifest_text(FILE *out, const void *document)
+{
+    json_doc(&(JsonWriter){.out = out, .keeps_non_finite = true}, NULL, document);
+}
+
+Manifest *load_drafted(Arena *arena, const Draft *draft, const Doc *document, Fault *fault)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *memory = arena->failed ? NULL : open_memstream(&text, &length);
+    if (!memory)
+        return NULL;
+    write_manifest_text(memory, document);
+    bool is_whole = flush_stream(memory) == 0;
+    is_whole &= fclose(memory) == 0;
+    Manifest *manifest =
+        is_whole && text ? manifest_load(arena, "manifest.json", (const uint8_t *)text, length, fault) : NULL;
+    free(text);
+    if (manifest)
+        draft_pass_on_names(draft, manifest);
+    return manifest;
+}
+
+/* Sizes and digests that were just taken from the files would only confirm themselves. */
+static void forget_digests(Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++) {
+        EACH (FileClaim, claim, &manifest->entries.items[i]->files) {
+            claim->bytes = (Count){0};
+            claim->sha256 = (Digest){0};
+        }
+    }
+}
+
+Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const char *path, Fault *fault)
+{
+    *plan = (Plan){0};
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        fail(fault, FAULT_IO, "cannot open %.250s: %s", path, show_errno(errno).text);
+        return NULL;
+    }
+    path = path_normalise(arena, path, false);
+    DraftScope scope = {.only_file = S_ISDIR(status.st_mode) ? NULL : path_basename(path)};
+    const char *root = scope.only_file ? path_dirname(arena, path) : path;
+    Draft draft = {0};
+    if (!plan_open(plan, arena, options, *root ? root : ".", fault) || !draft_release(plan, scope, &draft, fault))
+        return NULL;
+    Manifest *manifest = load_drafted(arena, &draft, draft_document(arena, &draft, NULL), fault);
+    if (!manifest)
+        return NULL;
+    forget_digests(manifest);
+    manifest->path = *path ? path : ".";
+    manifest->dialect = "none";
+    plan->leaves_strays = true;
+    return manifest;
+}
