@@ -9,7 +9,7 @@ static void check_name_step(Checker *checker, const Binding *binding)
     const char *stem = path_stem(checker->arena, binding->path);
     Count named = trailing_number(stem);
     /* The final model is named after the behaviour alone, which may itself end in digits. */
-    if (!named.known || text_is(stem, checker->entry->training->behaviour))
+    if (!named.known || text_is(stem, checker->entry->series->name))
         return;
     if (count_is(doc_count(step), named.value)) {
         check_passed(checker, CHECK_CONTENTS, "the file's name has the step");
@@ -33,7 +33,7 @@ static bool has_reported_fault(const File *file, bool accepts_pointers)
 /* The step comes before its copy, and usually just before. */
 static const BoundEntry *find_original(const Checker *checker)
 {
-    const Entry *copy_of = checker->entry->training->copy_of;
+    const Entry *copy_of = checker->entry->series->copy_of;
     for (const BoundEntry *after = checker->bound; copy_of && after > checker->release->entries.items; after--)
         if (after[-1].entry == copy_of)
             return after - 1;
@@ -76,7 +76,7 @@ static void check_final_copy(Checker *checker)
 static void check_configuration(Checker *checker, const Binding *binding)
 {
     const Doc *config = sound_document(checker, binding->file);
-    const char *behaviour = checker->entry->training->behaviour;
+    const char *behaviour = checker->entry->series->name;
     bool is_known = false;
     for (size_t i = 0; i < doc_stream_count(config); i++) {
         const Doc *doc = doc_stream_at(config, i);
@@ -94,7 +94,7 @@ static void check_configuration(Checker *checker, const Binding *binding)
 
 void check_mlagents(Checker *checker)
 {
-    if (!checker->entry->training)
+    if (!checker->entry->series)
         return;
     EACH (const Binding, binding, &checker->bound->files) {
         if (binding->role == ROLE_CONFIG)
@@ -102,6 +102,6 @@ void check_mlagents(Checker *checker)
         else if (*trust_of(checker, binding) != TRUST_NONE)
             check_name_step(checker, binding);
     }
-    if (checker->entry->training->is_final)
+    if (checker->entry->series->is_final)
         check_final_copy(checker);
 }

@@ -1,8 +1,13 @@
 #include "dialect/dialect.h"
 
+#include <fnmatch.h>
+
 #include "base/limit.h"
 #include "base/path.h"
+#include "dialect/leftovers.h"
 #include "names/step.h"
+
+enum { LONGEST_GLOB = 63 };
 
 extern const Dialect dialect_checksums, dialect_home_made, dialect_mlagents, dialect_scales, dialect_shard_index,
     dialect_steps, dialect_tensor_table;
@@ -44,24 +49,6 @@ static const Dialect *bid_on_documents(Loader *loader)
     return chosen;
 }
 
-static size_t count_digests(const Doc *doc)
-{
-    size_t count = digest_parse(doc_text(doc)).known && strspn(digest_skip_prefix(doc->text), "0") != DIGEST_DIGITS;
-    EACH_ITEM (item, doc)
-        count += count_digests(item->value);
-    return count;
-}
-
-static void note_unused_digests(Loader *loader, const Doc *whole)
-{
-    size_t count = count_digests(whole);
-    if (count <= loader->digests_used)
-        return;
-    count -= loader->digests_used;
-    const char *what = text_format(loader->arena, "%s other digest%s", show_grouped(count).text, plural(count));
-    PUSH(loader->arena, &loader->manifest->unchecked, (Unchecked){what, "not plainly paired with a file", 0});
-}
-
 static void note_steps_in_paths(Arena *arena, const Manifest *manifest)
 {
     for (size_t i = 0; i < manifest->entries.count; i++) {
@@ -74,11 +61,21 @@ static void note_steps_in_paths(Arena *arena, const Manifest *manifest)
     }
 }
 
+static bool read_text(Arena *arena, const char *path, const uint8_t *bytes, size_t length, TextFile *file, Fault *fault)
+{
+    for (size_t i = 0; i < COUNT_OF(dialects); i++) {
+        const char *text = dialects[i]->as_text ? dialects[i]->as_text(arena, bytes, length) : NULL;
+        if (text)
+            return text_file_read(arena, path, (const uint8_t *)text, strlen(text), file, fault);
+    }
+    return text_file_read(arena, path, bytes, length, file, fault);
+}
+
 Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, size_t length, Fault *fault)
 {
     TextFile file;
     Manifest *manifest = NEW(arena, Manifest);
-    if (!manifest || !text_file_read(arena, path, bytes, length, &file, fault))
+    if (!manifest || !read_text(arena, path, bytes, length, &file, fault))
         return NULL;
     manifest->path = path;
     manifest->wrapping = file.wrapping;
@@ -92,13 +89,49 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
         dialect = bid_on_documents(&loader);
     if (!dialect || !dialect->load(&loader) || fault->kind)
         return NULL;
+    if (loader.uncomputed && !manifest_has_digests(manifest)) {
+        fail(fault, FAULT_UNSUPPORTED, "its digests are of %s, which ckptcheck does not compute",
+             loader.uncomputed->name);
+        return NULL;
+    }
     manifest->dialect = dialect->name;
     manifest->traits = dialect->traits;
     manifest->root_rule = dialect->traits.root_rule;
     manifest->owns_root = dialect->traits.owns_root;
     manifest->doc = loader.doc;
     note_steps_in_paths(arena, manifest);
-    if (whole)
-        note_unused_digests(&loader, whole);
+    record_leftovers(&loader, whole);
     return arena->failed ? NULL : manifest;
+}
+
+bool manifest_has_digests(const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (claim->digest.known || claim->digest_is_malformed)
+                return true;
+    return false;
+}
+
+static bool matches_any(const char *path, const char *globs)
+{
+    while (*globs) {
+        char glob[LONGEST_GLOB + 1] = {0};
+        size_t length = span_until(globs, ' ');
+        memcpy(glob, globs, (size_t)min_u64(length, LONGEST_GLOB));
+        if (fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD | FNM_CASEFOLD) == 0)
+            return true;
+        globs += length + (globs[length] == ' ');
+    }
+    return false;
+}
+
+ManifestRank manifest_rank(const char *path)
+{
+    ManifestRank best = RANK_NONE;
+    for (size_t i = 0; i < COUNT_OF(dialects); i++)
+        for (const ManifestName *name = dialects[i]->found_as; name && name->globs; name++)
+            if (name->rank < best && matches_any(path, name->globs))
+                best = name->rank;
+    return best;
 }

@@ -2,8 +2,9 @@
 #include "base/limit.h"
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "dialect/guess.h"
 
-enum { LONGEST_PATH = 4095, NEAR_MISS_DISTANCE = 2 };
+enum { NEAR_MISS_DISTANCE = 2 };
 
 Entry *loader_entry(Loader *loader, const char *name, uint32_t line)
 {
@@ -18,17 +19,64 @@ Entry *loader_entry(Loader *loader, const char *name, uint32_t line)
     return entry;
 }
 
+/* SHA-256 comes first since it is computed anyway. */
+static size_t preference_for(const Digest *digest)
+{
+    if (!digest->known)
+        return 0;
+    return digest->algorithm == DIGEST_SHA256 ? SIZE_MAX : digest_size(digest->algorithm);
+}
+
+static bool can_be_joined(const FileClaim *a, const FileClaim *b)
+{
+    bool sizes_differ = a->bytes.known && b->bytes.known && a->bytes.value != b->bytes.value;
+    bool digests_differ = a->digest.known && preference_for(&a->digest) == preference_for(&b->digest) &&
+                          !digest_equal(&a->digest, &b->digest);
+    return text_is(a->path, b->path) && a->role == b->role && a->locate == b->locate && !sizes_differ &&
+           !digests_differ;
+}
+
+static void join_claims(Loader *loader, FileClaim *kept, const FileClaim *added)
+{
+    if (kept->digest.known && added->digest.known && kept->digest.algorithm != added->digest.algorithm)
+        loader->weaker_digests++;
+    if (preference_for(&added->digest) > preference_for(&kept->digest)) {
+        kept->digest = added->digest;
+        kept->digest_line = added->digest_line;
+        kept->ignores_line_ends = added->ignores_line_ends;
+    }
+    kept->digest_is_malformed = !kept->digest.known && (kept->digest_is_malformed || added->digest_is_malformed);
+    if (added->bytes.known && !kept->bytes.known) {
+        kept->bytes = added->bytes;
+        kept->bytes_line = added->bytes_line;
+        kept->bytes_are_vague = added->bytes_are_vague;
+    }
+}
+
 void loader_claim(Loader *loader, Entry *entry, FileClaim claim)
 {
     if (!claim.path)
         return;
-    loader->digests_used += claim.sha256.known;
-    const FileClaim *last = entry->files.count ? LAST(&entry->files) : NULL;
-    bool repeats = last && text_is(last->path, claim.path) && last->role == claim.role &&
-                   digest_equal(&last->sha256, &claim.sha256) &&
-                   (!claim.bytes.known || count_is(last->bytes, claim.bytes.value));
-    if (!repeats)
+    if (entry->files.count && can_be_joined(LAST(&entry->files), &claim))
+        join_claims(loader, LAST(&entry->files), &claim);
+    else
         PUSH(loader->arena, &entry->files, claim);
+}
+
+void loader_account_for(Loader *loader, const Doc *value)
+{
+    if (loader->doc && value)
+        PUSH(loader->arena, &loader->accounted, value);
+}
+
+void loader_leave_unchecked(Loader *loader, const char *what, const char *why, uint32_t line)
+{
+    PUSH(loader->arena, &loader->manifest->unchecked, (Unchecked){what, why, line});
+}
+
+bool loader_lacks_digests(Loader *loader, const char *why)
+{
+    return fail(loader->fault, FAULT_UNSUPPORTED, "%s", why);
 }
 
 void loader_invalid(Loader *loader, Entry *entry, uint32_t line, const char *format, ...)
@@ -58,22 +106,34 @@ void read_bytes(Loader *loader, Entry *entry, const Doc *record, const char *key
         claim->bytes_line = doc_get(record, key)->line;
 }
 
-void read_digest(Loader *loader, Entry *entry, const Doc *value, const char *what, FileClaim *claim)
+void read_digest_of(Loader *loader, Entry *entry, const Doc *value, const HashKind *hash, const char *what,
+                    FileClaim *claim)
 {
     if (doc_is_absent(value))
         return;
-    claim->sha256 = digest_parse(doc_text(value));
-    claim->sha256_line = value->line;
-    claim->digest_is_malformed = !claim->sha256.known;
-    if (claim->sha256.known)
+    loader_account_for(loader, value);
+    if (!hash->is_computed) {
+        loader->uncomputed = loader->uncomputed_digests++ ? loader->uncomputed : hash;
         return;
-    const char *digits = digest_skip_prefix(value->text);
-    size_t length = hex_run(digits);
-    if (length && !digits[length])
-        loader_invalid(loader, entry, value->line, "%s has %zu digits; a SHA-256 has 64", what, length);
+    }
+    SpeltDigest spelt = digest_spelt(doc_text(value), hash);
+    claim->digest = spelt.hash == hash ? spelt.digest : (Digest){0};
+    claim->digest_line = value->line;
+    claim->digest_is_malformed = !claim->digest.known;
+    if (claim->digest.known)
+        return;
+    size_t length = hex_run(spelt.digits);
+    if (length && !spelt.digits[length] && spelt.hash == hash)
+        loader_invalid(loader, entry, value->line, "%s has %zu digits; %s has %zu", what, length, hash->name,
+                       2 * hash->bytes);
     else
-        loader_invalid(loader, entry, value->line, "%s must be 64 hexadecimal digits; it is %s", what,
+        loader_invalid(loader, entry, value->line, "%s must be %zu hexadecimal digits; it is %s", what, 2 * hash->bytes,
                        doc_describe(loader->arena, value));
+}
+
+void read_digest(Loader *loader, Entry *entry, const Doc *value, const char *what, FileClaim *claim)
+{
+    read_digest_of(loader, entry, value, hash_kind(DIGEST_SHA256), what, claim);
 }
 
 FileClaim read_path(Loader *loader, Entry *entry, const Doc *value, const char *what)

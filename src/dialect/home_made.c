@@ -1,12 +1,303 @@
-/* Any JSON or YAML that gives a SHA-256 for a named file. A digest is paired only where the pairing is plain. */
+/* Any JSON or YAML that gives a digest or a size for a named file. They are paired only where the pairing is plain. */
+#include "dialect/home_made.h"
+
 #include "base/path.h"
-#include "dialect/dialect.h"
+#include "dialect/folder_hint.h"
 #include "dialect/pairing.h"
+#include "dialect/sizes.h"
+
+typedef VEC(FileClaim) FileClaims;
 
 typedef struct {
     Loader *loader;
-    Map labels; /* by path, the label of the first record to claim it */
-} Reader;
+    Arena scratch;
+    Map labels;            /* by path, the label of the first record to claim it */
+    FileClaims undigested; /* they wait, since a digest for the same file may follow */
+    size_t pairs;
+    FileClaims unnamed_models; /* from each `model_sha256` that has no file */
+    const Doc *unnamed_digest;
+} PairSearch;
+
+/* Files of one name with different digests cannot share a folder, so each may be in one named after its model. */
+static void tell_namesakes_apart(PairSearch *search, const Record *record, const FoundDigest *found, FileClaim *claim)
+{
+    const char *label = label_around(search->loader->arena, record);
+    Entry *namesake = map_get(&search->loader->manifest->by_name, claim->path);
+    if (!label)
+        return;
+    if (!namesake) {
+        map_put(&search->scratch, &search->labels, claim->path, label);
+        return;
+    }
+    const char *first_label = map_get(&search->labels, claim->path);
+    if (!first_label || !namesake->files.count || text_is(first_label, label))
+        return;
+    FileClaim *first = &namesake->files.items[0];
+    Digest digest = digest_spelt(doc_text(found->value), found->hash).digest;
+    bool are_comparable = digest.known && first->digest.known && digest.algorithm == first->digest.algorithm;
+    if (are_comparable && (first->folder || !digest_equal(&digest, &first->digest))) {
+        first->folder = first_label;
+        claim->folder = label;
+    }
+}
+
+static FileClaim claim_on(const PairSearch *search, NamedFile file)
+{
+    Arena *arena = search->loader->arena;
+    return (FileClaim){
+        .path = path_normalise(arena, file.path, true),
+        .folder = folder_around(arena, file.record),
+        .line = file.line,
+    };
+}
+
+static bool lies_in(const Entry *entry, const char *folder)
+{
+    const char *own = entry->files.count ? entry->files.items[0].folder : NULL;
+    return own && text_is(own, folder);
+}
+
+static Entry *entry_for(Loader *loader, const FileClaim *claim)
+{
+    const Entry *namesake = map_get(&loader->manifest->by_name, claim->path);
+    bool is_elsewhere = namesake && claim->folder && !lies_in(namesake, claim->folder);
+    const char *name = is_elsewhere ? path_join(loader->arena, claim->folder, claim->path) : claim->path;
+    return loader_entry(loader, name, claim->line);
+}
+
+/* `subject` is that of the size beside the digest, or NULL in a table of digests, which has none. */
+static bool pair(PairSearch *search, const Record *record, NamedFile file, const FoundDigest *found,
+                 const char *subject)
+{
+    Loader *loader = search->loader;
+    FileClaim claim = claim_on(search, file);
+    /* Data sets and downloads tend to come with an MD5, and to stay where they are. */
+    if (!*claim.path || (found->hash != hash_kind(DIGEST_SHA256) && lies_outside_release(record)))
+        return true;
+    if (!claim.folder)
+        tell_namesakes_apart(search, record, found, &claim);
+    Entry *entry = entry_for(loader, &claim);
+    if (!entry)
+        return false;
+    if (found->state != DIGEST_PLACEHOLDER)
+        read_digest_of(loader, entry, found->value, found->hash, "the digest", &claim);
+    if (subject)
+        read_size(loader, entry, record, subject, &claim);
+    if (subject && file.record != record)
+        read_size(loader, entry, file.record, subject, &claim);
+    loader_claim(loader, entry, claim);
+    search->pairs++;
+    return true;
+}
+
+static void hold_undigested(PairSearch *search, const Record *record, FileClaim claim)
+{
+    if (*claim.path && !path_escapes(claim.path) && !lies_outside_release(record))
+        PUSH(&search->scratch, &search->undigested, claim);
+}
+
+static void read_lone_size(PairSearch *search, const Record *record, const char *subject)
+{
+    if (record_get(record, subject, "sha256") || (*subject && !record_file(record, subject)) ||
+        has_word_nocase(subject, "data dataset input download"))
+        return;
+    NamedFile file = file_of_subject(record, subject);
+    if (!file.path || file_likeness(file.path) < LOOKS_LIKE_A_FILE)
+        return;
+    FileClaim claim = claim_on(search, file);
+    read_size(search->loader, NULL, record, subject, &claim);
+    if (claim.bytes.known)
+        hold_undigested(search, record, claim);
+}
+
+static void hold_unnamed_model(PairSearch *search, const Record *record, const FoundDigest *found, const char *subject)
+{
+    if (found->state != DIGEST_WHOLE || !found->hash->is_computed || lies_outside_release(record) ||
+        !word_in(subject, "model weights checkpoint") || record_files_of_kind(record, "model").count)
+        return;
+    FileClaim claim = {.path = "", .locate = LOCATE_IN_FOLDER, .role = ROLE_CHECKPOINT, .line = found->value->line};
+    claim.digest = digest_spelt(found->value->text, found->hash).digest;
+    claim.digest_line = found->value->line;
+    read_size(search->loader, NULL, record, subject, &claim);
+    PUSH(&search->scratch, &search->unnamed_models, claim);
+    search->unnamed_digest = found->value;
+}
+
+/* Also the `value` of `{algorithm: sha256, value: ...}`. */
+static DigestKey digest_key_in(const Record *record, const char *key)
+{
+    if (record->states_hash && word_in(key, "value content checksum_value"))
+        return (DigestKey){.is_digest = true, .hint = {.hash = record->hash, .is_promised = true}};
+    DigestKey guess = guess_digest_key(key);
+    if (!guess.hint.hash)
+        guess.hint.hash = record->hash;
+    return guess;
+}
+
+/* A value under a key that is a file's name, or a label for one. */
+static bool read_table_row(PairSearch *search, const Record *record, const DocItem *item, DigestHint hint)
+{
+    bool is_file = file_likeness(item->key) >= LOOKS_LIKE_A_FILE;
+    NamedFile file = {item->key, item->value->line, record};
+    if (is_file && is_size_table(record)) {
+        FileClaim claim = claim_on(search, file);
+        read_size_in_table(record, item->value, &claim);
+        if (claim.bytes.known)
+            hold_undigested(search, record, claim);
+        return true;
+    }
+    FoundDigest found = guess_digest(item->value, hint);
+    if (is_file && found.state != DIGEST_WHOLE) {
+        bool is_meant = found.state == DIGEST_BROKEN || (found.state && hint.is_promised);
+        return !is_meant || pair(search, record, file, &found, NULL);
+    }
+    if (found.state != DIGEST_WHOLE)
+        return true;
+    NamedFile labelled = is_file ? (NamedFile){0} : file_of_label(record, item->key);
+    if (labelled.path)
+        return pair(search, record, labelled, &found, NULL);
+    return !key_names_file(record, item->key) || pair(search, record, file, &found, NULL);
+}
+
+static bool read_scalar(PairSearch *search, const Record *record, const DocItem *item, DigestHint table_hint)
+{
+    if (file_likeness(item->key) >= LOOKS_LIKE_A_FILE)
+        return read_table_row(search, record, item, table_hint);
+    Key key = key_normalised(item->key);
+    Key subject;
+    if (is_size_key(key.text, &subject)) {
+        read_lone_size(search, record, subject.text);
+        return true;
+    }
+    DigestKey guess = digest_key_in(record, key.text);
+    FoundDigest found = guess.is_digest ? guess_digest(item->value, guess.hint) : (FoundDigest){0};
+    if (!found.state || (found.state == DIGEST_PLACEHOLDER && !guess.hint.is_promised))
+        return read_table_row(search, record, item, table_hint);
+    NamedFile file = file_of_subject(record, guess.subject.text);
+    if (file.path)
+        return pair(search, record, file, &found, guess.subject.text);
+    hold_unnamed_model(search, record, &found, guess.subject.text);
+    return true;
+}
+
+/* What the values under a map's file-like keys are, going by its own key and by the surest of them. */
+static DigestHint hint_for_table(const Record *record)
+{
+    const char *key = record->normal_key.text;
+    DigestHint hint = {.hash = record->hash, .may_be_any = !has_word_nocase(key, "git blob blobs commit commits ids")};
+    hint.is_promised = record->hash && !record->is_in_list && hash_named_in(key);
+    bool expects_digests = has_word_nocase(key, "file files checksum checksums hash hashes");
+    EACH_ITEM (item, record->doc) {
+        if (hint.is_promised)
+            break;
+        DigestState state =
+            file_likeness(item->key) >= LOOKS_LIKE_A_FILE ? guess_digest(item->value, hint).state : DIGEST_NONE;
+        hint.is_promised = state == DIGEST_WHOLE || (state == DIGEST_PLACEHOLDER && expects_digests);
+    }
+    return hint;
+}
+
+/* In a list where some records give a file and its digest, the others list their files too. */
+typedef struct {
+    bool has_digests;
+    FileClaims others;
+} RecordList;
+
+static void add_to_list(PairSearch *search, const Record *record, bool has_pairs, RecordList *list)
+{
+    NamedFile file = record_file(record, "") ? file_of_subject(record, "") : (NamedFile){0};
+    if (!file.path || file_likeness(file.path) < LOOKS_LIKE_A_FILE)
+        return;
+    if (has_pairs)
+        list->has_digests = true;
+    else if (!path_escapes(file.path) && !lies_outside_release(record))
+        PUSH(&search->scratch, &list->others, claim_on(search, file));
+}
+
+static bool walk(PairSearch *search, Record record, RecordList *list);
+
+static bool walk_list(PairSearch *search, Record record)
+{
+    RecordList list = {0};
+    EACH_ITEM (item, record.doc) {
+        Record inner = {.parent = record.parent, .doc = item->value, .key = record.key, .is_in_list = true};
+        if (item->value->count && !walk(search, inner, &list))
+            return false;
+    }
+    for (size_t i = 0; list.has_digests && i < list.others.count; i++)
+        PUSH(&search->scratch, &search->undigested, list.others.items[i]);
+    return true;
+}
+
+static bool read_items(PairSearch *search, const Record *record)
+{
+    DigestHint table_hint = hint_for_table(record);
+    EACH_ITEM (item, record->doc) {
+        bool is_read = item->value->count
+                           ? walk(search, (Record){.parent = record, .doc = item->value, .key = item->key}, NULL)
+                           : read_scalar(search, record, item, table_hint);
+        if (!is_read)
+            return false;
+    }
+    return true;
+}
+
+static bool walk(PairSearch *search, Record record, RecordList *list)
+{
+    if (record.doc->kind != DOC_MAP)
+        return walk_list(search, record);
+    Arena index = {0};
+    size_t pairs_before = search->pairs;
+    record_index(&index, &record);
+    bool is_read = !index.failed && read_items(search, &record);
+    if (is_read && list)
+        add_to_list(search, &record, search->pairs > pairs_before, list);
+    arena_discard(&index, search->loader->arena);
+    return is_read;
+}
+
+/* A bare name is most likely that of a file which is listed by its whole path. */
+static bool claim_undigested(PairSearch *search)
+{
+    Loader *loader = search->loader;
+    const Manifest *manifest = loader->manifest;
+    Map names = {0};
+    for (size_t i = 0; search->undigested.count && i < manifest->entries.count; i++)
+        map_add(&search->scratch, &names, path_basename(manifest->entries.items[i]->name));
+    EACH (const FileClaim, claim, &search->undigested) {
+        if (!claim->folder && !map_get(&manifest->by_name, claim->path) && map_get(&names, claim->path))
+            continue;
+        Entry *entry = entry_for(loader, claim);
+        if (!entry)
+            return false;
+        if (!entry->files.count || !LAST(&entry->files)->bytes.known)
+            loader_claim(loader, entry, *claim);
+    }
+    return true;
+}
+
+static bool claim_unnamed_model(PairSearch *search)
+{
+    Loader *loader = search->loader;
+    if (search->unnamed_models.count != 1 || search->pairs)
+        return true;
+    FileClaim claim = search->unnamed_models.items[0];
+    Entry *entry = loader_entry(loader, "model", claim.line);
+    if (!entry)
+        return false;
+    loader_account_for(loader, search->unnamed_digest);
+    loader_claim(loader, entry, claim);
+    return true;
+}
+
+bool pair_digests_with_files(Loader *loader, const Doc *doc)
+{
+    PairSearch search = {.loader = loader};
+    bool is_read = walk(&search, (Record){.doc = doc, .key = ""}, NULL) && claim_unnamed_model(&search) &&
+                   claim_undigested(&search);
+    arena_discard(&search.scratch, loader->arena);
+    return is_read;
+}
 
 static bool bid(const Doc *doc)
 {
@@ -14,191 +305,32 @@ static bool bid(const Doc *doc)
     return true;
 }
 
-static void find_size(Loader *loader, Entry *entry, const Doc *record, const char *subject, FileClaim *claim)
-{
-    static const char *const keys[] = {"bytes",     "size_bytes", "size_in_bytes", "byte_size", "file_size_bytes",
-                                       "num_bytes", "file_size",  "filesize",      "size"};
-    enum { FIRST_VAGUE_KEY = 6 };
-    for (size_t i = 0; i < COUNT_OF(keys) && !claim->bytes.known; i++) {
-        const Doc *value = record_get(record, subject, keys[i]);
-        /* `size` may be a shape or megabytes, and 0 a placeholder. `model_size` is rarely bytes. */
-        if (!value || (i >= FIRST_VAGUE_KEY && (*subject || strchr(value->text, '.'))))
-            continue;
-        if (doc_count(value).value) {
-            claim->bytes = doc_count(value);
-            claim->bytes_line = value->line;
-            claim->bytes_are_vague = i >= FIRST_VAGUE_KEY;
-        } else if (i < FIRST_VAGUE_KEY && doc_real(value).value < -1) {
-            loader_invalid(loader, entry, value->line, "a size cannot be %s", value->text);
-        }
-    }
-}
-
-/* Text as a folder beneath the root, or NULL. */
-static const char *as_folder(Arena *arena, const char *text)
-{
-    const char *folder = text && is_short_context(text) ? path_normalise(arena, text, true) : "";
-    return file_likeness(folder) == LOOKS_LIKE_A_NAME && !path_escapes(folder) ? folder : NULL;
-}
-
-/* A `path` or `dir` around the pairing that is no file may be the folder that holds it. */
-static const char *suggested_folder(Arena *arena, const Place *place)
-{
-    static const char *const keys[] = {
-        "path",           "dir",          "directory",   "folder",     "subdir",      "subfolder",   "local_dir",
-        "base_dir",       "target_dir",   "install_dir", "model_dir",  "models_dir",  "weights_dir", "weight_directory",
-        "checkpoint_dir", "artifact_dir", "root",        "model_root", "models_root", "weights_root"};
-    for (; place; place = place->parent) {
-        for (size_t i = 0; i < COUNT_OF(keys); i++) {
-            const char *folder = as_folder(arena, doc_text(doc_get(place->doc, keys[i])));
-            if (folder)
-                return folder;
-        }
-    }
-    return NULL;
-}
-
-/* What the nearest model around the pairing is called. */
-static const char *nearest_label(Arena *arena, const Place *place)
-{
-    static const char *const keys[] = {"run", "id", "name"};
-    for (; place; place = place->parent) {
-        const char *label = NULL;
-        for (size_t i = 0; i < COUNT_OF(keys) && !label; i++)
-            label = as_folder(arena, doc_text(doc_get(place->doc, keys[i])));
-        if (!label && place->key && is_short_context(place->key) &&
-            !contains_any_nocase(place->key, "file sha256 checksum hash artifact asset"))
-            label = as_folder(arena, place->key);
-        if (label)
-            return label;
-    }
-    return NULL;
-}
-
-/* Files of one name with different digests cannot share a folder, so each may be in one named after its model. */
-static void tell_namesakes_apart(Reader *reader, const Place *place, const FoundDigest *found, FileClaim *claim)
-{
-    Arena *arena = reader->loader->arena;
-    const char *label = nearest_label(arena, place);
-    Entry *namesake = map_get(&reader->loader->manifest->by_name, claim->path);
-    if (!label)
-        return;
-    if (!namesake) {
-        map_put(arena, &reader->labels, claim->path, arena_copy(arena, &label, 1, sizeof label));
-        return;
-    }
-    const char *const *first_label = map_get(&reader->labels, claim->path);
-    if (!first_label || !namesake->files.count || text_is(*first_label, label))
-        return;
-    FileClaim *first = &namesake->files.items[0];
-    Digest digest = digest_parse(doc_text(found->value));
-    if (digest.known && first->sha256.known && (first->folder || !digest_equal(&digest, &first->sha256))) {
-        first->folder = *first_label;
-        claim->folder = label;
-    }
-}
-
-static bool pair(Reader *reader, const Place *place, const char *path, uint32_t line, const FoundDigest *found,
-                 bool has_size)
-{
-    Loader *loader = reader->loader;
-    FileClaim claim = {.path = path_normalise(loader->arena, path, true), .line = line};
-    if (!*claim.path)
-        return true;
-    claim.folder = suggested_folder(loader->arena, place);
-    if (!claim.folder)
-        tell_namesakes_apart(reader, place, found, &claim);
-    const Entry *namesake = map_get(&loader->manifest->by_name, claim.path);
-    bool is_elsewhere = namesake && claim.folder;
-    Entry *entry =
-        loader_entry(loader, is_elsewhere ? path_join(loader->arena, claim.folder, claim.path) : claim.path, line);
-    if (!entry)
-        return false;
-    if (found->state != DIGEST_PLACEHOLDER)
-        read_digest(loader, entry, found->value, "the digest", &claim);
-    if (has_size)
-        find_size(loader, entry, place->doc, found->subject.text, &claim);
-    loader_claim(loader, entry, claim);
-    return true;
-}
-
-/* Returns the state of the surest digest among the values of keys that look like files. */
-static DigestState survey_file_keys(const Doc *map, bool *most_keys_are_files)
-{
-    DigestState surest = DIGEST_NONE;
-    size_t files = 0;
-    EACH_ITEM (item, map) {
-        if (file_likeness(item->key) < LOOKS_LIKE_A_FILE)
-            continue;
-        files++;
-        if (surest != DIGEST_WHOLE && digest_state(item->value, false) > surest)
-            surest = digest_state(item->value, false);
-    }
-    *most_keys_are_files = files * 2 >= map->count;
-    return surest;
-}
-
-static bool walk(Reader *reader, Place *place);
-
-static bool read_item(Reader *reader, const Place *place, const DocItem *item, bool values_are_digests)
-{
-    FoundDigest found = {.value = item->value};
-    if (file_likeness(item->key) < LOOKS_LIKE_A_FILE && find_digest(place, item, &found)) {
-        uint32_t line = 0;
-        const char *path = file_of_digest(place, &found, &line);
-        return !path || pair(reader, place, path, line, &found, true);
-    }
-    if (item->value->count)
-        return walk(reader, &(Place){.parent = place, .doc = item->value, .key = item->key});
-    found = (FoundDigest){.value = item->value, .state = digest_state(item->value, values_are_digests)};
-    bool is_named_file = file_likeness(item->key) >= LOOKS_LIKE_A_FILE;
-    bool is_plain = found.state == DIGEST_WHOLE
-                        ? key_names_file(place, item->key)
-                        : is_named_file && (found.state == DIGEST_BROKEN || (found.state && values_are_digests));
-    const Doc *labelled = found.state == DIGEST_WHOLE && !is_named_file ? file_of_label(place, item->key) : NULL;
-    if (labelled && !algorithm_differs(place))
-        return pair(reader, place, labelled->text, labelled->line, &found, false);
-    return !is_plain || pair(reader, place, item->key, item->value->line, &found, false);
-}
-
-static bool walk(Reader *reader, Place *place)
-{
-    if (place->doc->kind != DOC_MAP) {
-        EACH_ITEM (item, place->doc)
-            if (!walk(reader, &(Place){.parent = place->parent, .doc = item->value}))
-                return false;
-        return true;
-    }
-    Key key = key_normalised(place->key ? place->key : "");
-    if (contains_any_nocase(key.text, "blake sha3 keccak md5 sha1 sha512 xxh") && !key_names_file(NULL, place->key))
-        return true;
-    bool most_keys_are_files;
-    DigestState surest = survey_file_keys(place->doc, &most_keys_are_files);
-    place->lists_files =
-        most_keys_are_files && place->parent && contains_any_nocase(key.text, "file sha256 checksum hash");
-    bool promised = strstr(key.text, "sha256") != NULL;
-    bool others_algorithm = surest > DIGEST_PLACEHOLDER && !promised && algorithm_differs(place);
-    bool values_are_digests = surest == DIGEST_WHOLE || promised ||
-                              (surest == DIGEST_PLACEHOLDER && contains_any_nocase(key.text, "file checksum hash"));
-    EACH_ITEM (item, place->doc)
-        if (!(others_algorithm && !item->value->count) && !read_item(reader, place, item, values_are_digests))
-            return false;
-    return true;
-}
-
 static bool load(Loader *loader)
 {
     if (doc_is_absent(loader->doc))
         return fail_at(loader->fault, 0, "the file is empty");
-    return walk(&(Reader){.loader = loader}, &(Place){.doc = loader->doc}) &&
-           (loader->manifest->entries.count ||
-            fail_at(loader->fault, 0,
-                    "it is no known kind of manifest, and pairs no SHA-256 digest with a file's name"));
+    if (!pair_digests_with_files(loader, loader->doc))
+        return false;
+    return loader->manifest->entries.count ||
+           loader_lacks_digests(
+               loader, "it is no known kind of manifest, and pairs no SHA-256 or other digest with a file's name");
 }
+
+static const ManifestName names[] = {
+    {"*manifest.json *manifest.yaml *manifest.yml checksums.json", RANK_COMMON},
+    {"*checksums.json *checksums.yaml *checksums.yml checksum.json *hashes.json *hashes.yaml *hashes.yml digests.json "
+     "*sha256.json sha256sums.json",
+     RANK_DOCUMENT},
+    {"*.lock.json *.lock.yaml *.lock.yml models-lock.json model-lock.json models.lock model.lock weights.lock "
+     "*manifest?v[0-9]*.json models.json models.yaml models.yml *registry.json rdf.yaml bioimageio.yaml",
+     RANK_POSSIBLE},
+    {0},
+};
 
 const Dialect dialect_home_made = {
     .name = "home-made",
     .traits = {.root_rule = ROOT_MAYBE_ABOVE},
+    .found_as = names,
     .bid = bid,
     .load = load,
 };

@@ -167,6 +167,8 @@ static bool load(Loader *loader)
     return true;
 }
 
+static const ManifestName names[] = {{"run_logs/training_status.json", RANK_RUN}, {0}};
+
 const Dialect dialect_mlagents = {
     .name = "ml-agents",
     .traits =
@@ -179,6 +181,7 @@ const Dialect dialect_mlagents = {
             .drops_old_entries = true,
             .columns = {[REWARD] = &reward_column, [ELO] = &elo_column},
         },
+    .found_as = names,
     .bid = bid,
     .load = load,
 };

@@ -1,280 +1,194 @@
 #include "dialect/pairing.h"
 
-#include <stdio.h>
-
 #include "base/path.h"
-#include "base/text.h"
 #include "names/classify.h"
 
-/* A map is searched for a digest's file once for each digest, so a huge one is read as a table of files only. */
-enum { LARGEST_RECORD = 256, MOST_FILES_IN_A_RECORD = 12 };
-
-static const Doc *fields_of(const Doc *record)
+static NamedFile named(const Record *record, const Doc *file)
 {
-    return doc_is(record, DOC_MAP) && record->count <= LARGEST_RECORD ? record : NULL;
+    return file ? (NamedFile){file->text, file->line, record} : (NamedFile){0};
 }
 
-const Doc *record_get(const Doc *record, const char *prefix, const char *name)
+static const Doc *only(FileChoice choice)
 {
-    char wanted[2 * sizeof(Key)];
-    snprintf(wanted, sizeof wanted, "%s%s%s", prefix, *prefix && *name ? "_" : "", name);
-    EACH_ITEM (item, fields_of(record))
-        if (ascii_lower(*item->key) == *wanted && text_is(key_normalised(item->key).text, wanted))
-            return item->value;
-    return NULL;
+    return choice.count == 1 ? choice.file : NULL;
 }
 
-bool is_short_context(const char *text)
+static bool has_value(const Record *record, const char *const *keys, bool (*accepts)(const char *text))
 {
-    enum { LONGEST_CONTEXT = 1024 };
-    return strnlen(text, LONGEST_CONTEXT + 1) <= LONGEST_CONTEXT;
-}
-
-static const char *stated_algorithm(const Doc *record)
-{
-    static const char *const keys[] = {"hash_algorithm",
-                                       "checksum_algorithm",
-                                       "digest_algorithm",
-                                       "hash_type",
-                                       "checksum_type",
-                                       "algorithm",
-                                       "algo",
-                                       "alg",
-                                       "type"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *name = doc_text(record_get(record, "", keys[i]));
-        if (name && is_short_context(name) &&
-            (starts_with_nocase(name, "sha") || contains_any_nocase(name, "blake md5 keccak xxh")))
-            return name;
+    for (; *keys; keys++) {
+        const char *text = record_word(record, *keys);
+        if (text && accepts(text))
+            return true;
     }
-    return NULL;
-}
-
-bool algorithm_differs(const Place *place)
-{
-    for (; place; place = place->parent)
-        if (stated_algorithm(place->doc))
-            return !text_is(key_normalised(stated_algorithm(place->doc)).text, "sha256");
     return false;
-}
-
-static const Doc *first_file(const Doc *record, const char *prefix, const char *const *names, Likeness least)
-{
-    for (; *names; names++) {
-        const Doc *value = record_get(record, prefix, *names);
-        if (doc_is(value, DOC_TEXT) && file_likeness(value->text) >= least)
-            return value;
-    }
-    return NULL;
-}
-
-static const Doc *file_by_key(const Doc *record, const char *subject)
-{
-    static const char *const paths[] = {"path",     "local_path", "relative_path", "rel_path",
-                                        "relpath",  "file_path",  "filepath",      "file",
-                                        "filename", "file_name",  "rfilename",     NULL};
-    static const char *const names[] = {"file", "filename", "file_name", NULL};
-    static const char *const others[] = {"", "basename", "checkpoint", "artifact", "name", NULL};
-    const Doc *file = first_file(record, subject, paths, LOOKS_LIKE_A_FILE);
-    if (!file)
-        file = first_file(record, subject, names, LOOKS_LIKE_A_NAME);
-    return file || !*subject ? file : first_file(record, subject, others, LOOKS_LIKE_A_FILE);
-}
-
-bool find_digest(const Place *place, const DocItem *item, FoundDigest *found)
-{
-    Key key = key_normalised(item->key);
-    bool promised = false;
-    found->subject = (Key){{0}};
-    found->value = item->value;
-    if (!word_in(key.text, "hashes checksums digests integrity lfs") &&
-        !is_digest_key(&key, &found->subject, &promised))
-        return false;
-    if (item->value->kind == DOC_MAP) {
-        /* A record that names a file is read in its own right. */
-        if (file_by_key(item->value, "") ||
-            file_likeness(doc_text(record_get(item->value, "", "name"))) >= LOOKS_LIKE_A_FILE)
-            return false;
-        const Place inner = {.parent = place, .doc = item->value};
-        found->value = record_get(item->value, "", "sha256");
-        promised |= found->value != NULL;
-        if (!found->value && stated_algorithm(item->value) && !algorithm_differs(&inner))
-            found->value = record_get(item->value, "", "value");
-    }
-    found->state = digest_state(found->value, promised);
-    return found->state != DIGEST_NONE &&
-           (promised || (found->state != DIGEST_PLACEHOLDER && !algorithm_differs(place)));
-}
-
-/* Whether a key's file has a digest of its own, as `onnx_path` has in `onnx_sha256`. */
-static bool has_own_digest(const Doc *record, Key key)
-{
-    char *last = strrchr(key.text, '_');
-    if (record_get(record, key.text, "sha256"))
-        return true;
-    if (last)
-        *last = '\0';
-    return last && record_get(record, key.text, "sha256");
-}
-
-/* Whether a file can be what `subject` stands for: `onnx` for a.onnx, `archive` for a.zip, `model` for a.pt. */
-static bool fits_subject(const char *path, const char *subject)
-{
-    const char *extension = path_extension(path);
-    if (text_is_nocase(extension, subject))
-        return true;
-    if (text_is(subject, "archive"))
-        return is_archive_name(path);
-    /* Beside an export, the checkpoint is what it was exported from. */
-    if (word_in(subject, "checkpoint ckpt") && word_in_nocase(extension, "onnx tflite gguf mlmodel"))
-        return false;
-    return word_in(subject, "model checkpoint ckpt weights weight") && name_has(classify(path), NAME_MODEL_ENDING);
-}
-
-/* The one string beside a digest that looks like its file, or NULL. `count` tells none from several. */
-static const Doc *only_file(const Doc *record, const char *subject, size_t *count)
-{
-    const Doc *only = NULL;
-    size_t files = 0;
-    *count = 0;
-    EACH_ITEM (item, fields_of(record)) {
-        const char *path = item->value->text;
-        if (item->value->kind != DOC_TEXT || file_likeness(path) != LOOKS_LIKE_AN_ASSET)
-            continue;
-        /* Among so many nothing is plain, and each costs another search of the record. */
-        if (++files > MOST_FILES_IN_A_RECORD) {
-            *count = files;
-            break;
-        }
-        Key key = key_normalised(item->key);
-        bool is_named_by_type = text_is_nocase(path_extension(path), subject);
-        if (is_origin_key(&key) || is_aside_key(&key) || (*subject && !fits_subject(path, subject)) ||
-            (!is_named_by_type && has_own_digest(record, key)))
-            continue;
-        if (only && text_is(path_basename(only->text), path_basename(path))) {
-            only = strlen(path) > strlen(only->text) ? item->value : only;
-            continue;
-        }
-        only = item->value;
-        ++*count;
-    }
-    return *count == 1 ? only : NULL;
 }
 
 /* Where a file comes out of an archive, a lone digest may be that of either. */
-static bool may_be_of_archive(const Doc *record, const char *path)
+static bool may_be_of_archive(const Record *record, const char *path)
 {
-    static const char *const keys[] = {"url", "download_url", "archive", "archive_url", "archive_name"};
-    if (is_archive_name(path) || record_get(record, "archive", "sha256") || record_get(record, "download", "sha256"))
+    static const char *const keys[] = {"url", "download_url", "archive", "archive_url", "archive_name", NULL};
+    return !is_archive_name(path) && !record_get(record, "archive", "sha256") &&
+           !record_get(record, "download", "sha256") && has_value(record, keys, is_archive_name);
+}
+
+static bool says_folder(const char *text)
+{
+    return word_in_nocase(text, "dir directory folder");
+}
+
+static bool is_of_folder(const Record *record)
+{
+    static const char *const keys[] = {"type", "kind", NULL};
+    return has_value(record, keys, says_folder);
+}
+
+bool key_names_file(const Record *map, const char *key)
+{
+    return file_likeness(key) >= (map && map->lists_files ? LOOKS_LIKE_A_NAME : LOOKS_LIKE_A_FILE);
+}
+
+static bool stands_under_file(const Record *record)
+{
+    return !record->is_in_list && key_names_file(record->parent, record->key);
+}
+
+/* `parts: [{asset, sha256}]` gives the names under which a file is fetched. What is kept is the file that they make. */
+static bool is_download_alias(const Record *record, const Doc *file)
+{
+    if (!word_in(last_word(record->normal_key.text), "parts chunks pieces volumes mirrors downloads"))
         return false;
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *text = doc_text(record_get(record, "", keys[i]));
-        if (text && is_short_context(text) && is_archive_name(text))
-            return true;
-    }
-    return false;
+    if (file == record_get(record, "", "asset") || file == record_get(record, "asset", "name"))
+        return true;
+    const Record *whole = record->parent;
+    bool is_under_path = file == record_get(record, "", "path") || file == record_get(record, "local", "path");
+    bool is_numbered = starts_with_word_nocase(path_extension(file->text), "part chunk") ||
+                       is_ascii_digit(*path_extension(file->text));
+    bool whole_is_named = record_file(whole, "") || stands_under_file(whole) || record_files_of_kind(whole, "").count;
+    return whole_is_named && (is_numbered || !(is_under_path || record_file(record, "")));
 }
 
-static bool is_of_folder(const Doc *record)
+/* As bioimage.io has it. Beside any other way to name the file, a source is what it was made from. */
+static const Doc *local_source(const Record *record)
 {
-    static const char *const keys[] = {"type", "kind"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const char *text = doc_text(record_get(record, "", keys[i]));
-        if (text && is_short_context(text) && word_in_nocase(text, "dir directory folder"))
-            return true;
-    }
-    return false;
-}
-
-bool key_names_file(const Place *map, const char *key)
-{
-    return key && file_likeness(key) >= (map && map->lists_files ? LOOKS_LIKE_A_NAME : LOOKS_LIKE_A_FILE);
-}
-
-/* Whether a record only holds what is known of the file that the record around it names. */
-static bool is_pin(const Place *place)
-{
-    return place->key && word_in(key_normalised(place->key).text, "pin pinned lock locked expected verified");
-}
-
-static const char *path_of(const Doc *file, uint32_t *line)
-{
-    *line = file ? file->line : 0;
-    return file ? file->text : NULL;
-}
-
-/* For a digest whose key does not say what it is of. */
-static const char *file_of_record(const Place *place, uint32_t *line)
-{
-    const Doc *file = file_by_key(place->doc, "");
-    if (!file && key_names_file(place->parent, place->key)) {
-        *line = place->doc->line;
-        return place->key;
-    }
-    size_t count = 0;
-    if (!file)
-        file = only_file(place->doc, "", &count);
-    if (!file && !count && is_pin(place) && !record_get(place->parent->doc, "", "sha256"))
-        return file_of_record(place->parent, line);
-    return file && may_be_of_archive(place->doc, file->text) ? NULL : path_of(file, line);
-}
-
-static const Doc *file_of_subject(const Place *place, const char *subject)
-{
-    const Doc *file = file_by_key(place->doc, subject);
-    if (file || record_get(place->doc, "", "sha256"))
-        return file;
-    size_t count = 0;
-    if (!text_is(subject, "artifact"))
-        return only_file(place->doc, subject, &count);
-    file = file_by_key(place->doc, "");
-    if (!file)
-        file = only_file(place->doc, "", &count);
-    return file || count || !place->parent ? file : only_file(place->parent->doc, "", &count);
-}
-
-const char *file_of_digest(const Place *place, const FoundDigest *found, uint32_t *line)
-{
-    if (is_origin_key(&found->subject))
+    static const char *const rivals[] = {"path", "url", "repo", "repo_id", "source_sha256"};
+    const Doc *source = record_get(record, "", "source");
+    if (!doc_is(source, DOC_TEXT) || file_likeness(source->text) < LOOKS_LIKE_A_FILE || path_escapes(source->text) ||
+        !name_has(classify(source->text), NAME_MODEL_ENDING) || lies_outside_release(record))
         return NULL;
-    if (*found->subject.text)
-        return path_of(file_of_subject(place, found->subject.text), line);
-    return is_of_folder(place->doc) ? NULL : file_of_record(place, line);
+    for (size_t i = 0; i < COUNT_OF(rivals); i++)
+        if (record_get(record, "", rivals[i]))
+            return NULL;
+    return source;
 }
 
-static bool ends_with_word(const Key *key, const char *words)
+/* Whether the record only adds to what the one around it says of a file, and if so of which subject. */
+static bool adds_to_parent(const Record *record, Key *subject)
 {
-    const char *underscore = strrchr(key->text, '_');
-    return word_in(underscore ? underscore + 1 : key->text, words);
+    const char *key = record->normal_key.text;
+    if (word_in(key, "hashes checksums digests lfs"))
+        return true;
+    DigestKey digest_key = guess_digest_key(key);
+    if (digest_key.is_digest && !*subject->text) {
+        *subject = digest_key.subject;
+        return true;
+    }
+    return !record->is_in_list && !record_get(record->parent, subject->text, "sha256") &&
+           word_in(key, "pin pinned lock locked expected verified verify verification integrity metadata meta info "
+                        "file_info details properties attributes");
+}
+
+static NamedFile file_of_parent(const Record *record, const char *subject)
+{
+    Key outer_subject = key_normalised(subject);
+    if (!record->parent || !adds_to_parent(record, &outer_subject))
+        return (NamedFile){0};
+    return file_of_subject(record->parent, outer_subject.text);
+}
+
+static NamedFile file_of_record(const Record *record)
+{
+    if (is_of_folder(record))
+        return (NamedFile){0};
+    const Doc *file = record_file(record, "");
+    if (!file && stands_under_file(record))
+        return (NamedFile){record->key, record->doc->line, record};
+    FileChoice choice = record_files_of_kind(record, "");
+    if (!file)
+        file = choice.count ? only(choice) : local_source(record);
+    if (!file && !choice.count)
+        return file_of_parent(record, "");
+    bool is_plain = file && !may_be_of_archive(record, file->text) && !is_download_alias(record, file);
+    return named(record, is_plain ? file : NULL);
+}
+
+static NamedFile file_of_artifact(const Record *record)
+{
+    const Doc *file = record_file(record, "");
+    FileChoice choice = record_files_of_kind(record, "");
+    if (file || choice.count || !record->parent)
+        return named(record, file ? file : only(choice));
+    return named(record->parent, only(record_files_of_kind(record->parent, "")));
+}
+
+NamedFile file_of_subject(const Record *record, const char *subject)
+{
+    if (!*subject)
+        return file_of_record(record);
+    if (record_key_is_origin(record, subject))
+        return (NamedFile){0};
+    const Doc *file = record_file(record, subject);
+    if (file || record_get(record, "", "sha256"))
+        return named(record, file);
+    if (text_is(subject, "artifact"))
+        return file_of_artifact(record);
+    FileChoice choice = record_files_of_kind(record, subject);
+    return choice.count ? named(record, only(choice)) : file_of_parent(record, subject);
 }
 
 /* `checksums` and `release_file_sha256` hold digests of files; `tensor_hashes` and `source_sha256` do not. */
-static bool holds_file_digests(const char *name)
+static bool holds_file_digests(const char *key)
 {
-    Key key = key_normalised(name);
-    Key subject;
-    bool promised;
-    return word_in(key.text, "hashes checksums digests file_hashes artifact_hashes") ||
-           (is_digest_key(&key, &subject, &promised) && !is_origin_key(&subject) &&
-            (!*subject.text || ends_with_word(&subject, "file artifact")));
+    DigestKey guess = guess_digest_key(key);
+    const char *subject = guess.subject.text;
+    return word_in(key, "hashes checksums digests file_hashes artifact_hashes") ||
+           (guess.is_digest && !is_origin_key(subject) && (!*subject || word_in(last_word(subject), "file artifact")));
 }
 
-const Doc *file_of_label(const Place *digests, const char *label)
+NamedFile file_of_label(const Record *digests, const char *label)
 {
     Key name = key_normalised(label);
-    if (!*name.text || is_origin_key(&name) || !digests->key || !holds_file_digests(digests->key))
-        return NULL;
-    const Doc *only = file_by_key(digests->parent->doc, name.text);
-    EACH_ITEM (table, fields_of(digests->parent->doc)) {
-        const Doc *file = doc_get(table->value, label);
-        if (!doc_is(file, DOC_TEXT) || file_likeness(file->text) < LOOKS_LIKE_A_FILE)
-            continue;
-        Key key = key_normalised(table->key);
-        if (!ends_with_word(&key, "files filenames paths artifacts") || is_origin_key(&key) || is_aside_key(&key))
-            continue;
-        if (only && !text_is(only->text, file->text))
-            return NULL;
-        only = file;
+    if (!*name.text || record_key_is_origin(digests, name.text) || digests->is_in_list ||
+        !holds_file_digests(digests->normal_key.text))
+        return (NamedFile){0};
+    const Doc *by_key = record_file(digests->parent, name.text);
+    FileChoice in_tables = record_files_of_label(digests->parent, label);
+    if (by_key && in_tables.count && !text_is(by_key->text, in_tables.file->text))
+        return (NamedFile){0};
+    return named(digests->parent, in_tables.count ? only(in_tables) : by_key);
+}
+
+static bool is_marked_absent(const Record *record)
+{
+    static const char *const keys[] = {"required", "exists", "present", "included", "bundled", "committed"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const Doc *value = record_get(record, "", keys[i]);
+        if (doc_is(value, DOC_BOOL) && !is_true(value))
+            return true;
     }
-    return only;
+    return is_true(record_get(record, "", "optional"));
+}
+
+bool lies_outside_release(const Record *record)
+{
+    for (; record->parent; record = record->parent) {
+        const char *key = record->normal_key.text;
+        if (is_marked_absent(record))
+            return true;
+        if (file_likeness(record->key) < LOOKS_LIKE_A_FILE &&
+            (record_key_is_origin(record->parent, key) ||
+             has_word_nocase(key, "sources data dataset datasets input inputs training download downloads remote "
+                                  "external optional excluded omitted ignored skipped removed deleted missing")))
+            return true;
+    }
+    return false;
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "dialect/dialect.h"
+#include "dialect/guess.h"
 #include "names/scale.h"
 #include "names/step.h"
 
@@ -16,15 +17,15 @@ static bool bid(const Doc *doc)
     return !models->count;
 }
 
-static void load_file(Loader *loader, Entry *entry, const Doc *record, const char *const keys[3], Role role)
+static FileClaim read_file(Loader *loader, Entry *entry, const Doc *record, const char *const keys[3], Role role)
 {
     FileClaim claim = read_path(loader, entry, doc_get(record, keys[0]), keys[0]);
     claim.role = role;
     read_bytes(loader, entry, record, keys[1], &claim);
     read_digest(loader, entry, doc_get(record, keys[2]), keys[2], &claim);
-    if (role != ROLE_CHECKPOINT && (claim.sha256.known || claim.bytes.known))
+    if (role != ROLE_CHECKPOINT && (claim.digest.known || claim.bytes.known))
         require_key(loader, entry, record, keys[0]);
-    loader_claim(loader, entry, claim);
+    return claim;
 }
 
 static void load_further_files(Loader *loader, Entry *entry, const Doc *files)
@@ -36,8 +37,11 @@ static void load_further_files(Loader *loader, Entry *entry, const Doc *files)
     }
     EACH_ITEM (item, files) {
         const char *role = doc_text(doc_get(item->value, "role"));
-        if (require_key(loader, entry, item->value, "path"))
-            load_file(loader, entry, item->value, keys, role ? role_named(role) : ROLE_UNSTATED);
+        if (!require_key(loader, entry, item->value, "path"))
+            continue;
+        FileClaim claim = read_file(loader, entry, item->value, keys, role ? role_named(role) : ROLE_UNSTATED);
+        claim.is_common = is_true(doc_get(item->value, "common"));
+        loader_claim(loader, entry, claim);
     }
 }
 
@@ -81,10 +85,10 @@ static void load_entry(Loader *loader, Entry *entry, const Doc *record)
     }
     require_key(loader, entry, record, "checkpoint");
     bool has_digest = require_key(loader, entry, record, "checkpoint_sha256");
-    load_file(loader, entry, record, checkpoint_keys, ROLE_CHECKPOINT);
+    loader_claim(loader, entry, read_file(loader, entry, record, checkpoint_keys, ROLE_CHECKPOINT));
     if (!has_digest && entry->files.count)
         entry->files.items[0].digest_is_malformed = true;
-    load_file(loader, entry, record, config_keys, ROLE_CONFIG);
+    loader_claim(loader, entry, read_file(loader, entry, record, config_keys, ROLE_CONFIG));
     load_further_files(loader, entry, doc_get(record, "files"));
     load_scale(loader, entry, doc_get(record, "scale"));
     load_progress(loader, entry, record);
@@ -147,9 +151,12 @@ static bool load(Loader *loader)
     return true;
 }
 
+static const ManifestName names[] = {{"manifest.json", RANK_USUAL}, {0}};
+
 const Dialect dialect_scales = {
     .name = "scales",
     .traits = {.owns_root = true},
+    .found_as = names,
     .bid = bid,
     .load = load,
 };

@@ -33,4 +33,6 @@ static bool load(Loader *loader)
     return true;
 }
 
-const Dialect dialect_shard_index = {.name = "shard-index", .bid = bid, .load = load};
+static const ManifestName names[] = {{"*.index.json", RANK_INDEX}, {0}};
+
+const Dialect dialect_shard_index = {.name = "shard-index", .found_as = names, .bid = bid, .load = load};

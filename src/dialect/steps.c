@@ -22,7 +22,7 @@ static void load_file(Loader *loader, Entry *entry, const Doc *record, FileClaim
     read_digest(loader, entry, doc_get(record, keys[1]), keys[1], &claim);
     if (claim.role == ROLE_CHECKPOINT)
         claim.digest_is_malformed |= !require_key(loader, entry, record, keys[1]);
-    if (claim.role == ROLE_CHECKPOINT || claim.bytes.known || claim.sha256_line)
+    if (claim.role == ROLE_CHECKPOINT || claim.bytes.known || claim.digest_line)
         loader_claim(loader, entry, claim);
 }
 
@@ -87,9 +87,8 @@ static bool load(Loader *loader)
 
     const Doc *policy = doc_get(loader->doc, "policy_digest");
     if (!doc_is_absent(policy)) {
-        loader->digests_used += digest_parse(doc_text(policy)).known;
-        PUSH(loader->arena, &manifest->unchecked,
-             (Unchecked){"policy_digest", "its recipe is not known", policy->line});
+        loader_account_for(loader, policy);
+        loader_leave_unchecked(loader, "policy_digest", "its recipe is not known", policy->line);
     }
     return load_sources(loader, doc_get(loader->doc, "evaluation_sources"));
 }

@@ -19,15 +19,23 @@ typedef enum {
 
 typedef struct {
     const char *path;
-    const char *folder; /* where a home-made manifest suggests that the path starts, or NULL */
+    const char *folder;        /* where a home-made manifest suggests that the path starts, or NULL */
+    const char *likelier_path; /* looked for first, where the manifest can be read in two ways; or NULL */
     Locate locate;
     Role role;
     Count bytes;
     bool bytes_are_vague; /* under a key such as `size`, which need not count bytes */
+    bool is_common;       /* the whole release's, and listed in this entry only because it must be listed somewhere */
     bool is_manifest;     /* a shard index that claims itself */
-    Digest sha256;
+    union {
+        Digest digest, sha256;
+    };                      /* of several algorithms, the one that is checked */
+    bool ignores_line_ends; /* a text file's digest was taken with LF line ends */
     bool digest_is_malformed;
-    uint32_t line, bytes_line, sha256_line;
+    uint32_t line, bytes_line;
+    union {
+        uint32_t digest_line, sha256_line;
+    };
     const Views *table; /* the tensors that a tensor table puts in this file */
 } FileClaim;
 
@@ -83,6 +91,13 @@ typedef struct {
     uint32_t line;
 } Unchecked;
 
+/* Digests that belong to no file. */
+typedef struct {
+    size_t count;
+    const char *first_key; /* or "" */
+    uint32_t first_line;
+} UnpairedDigests;
+
 typedef enum {
     ROOT_BESIDE,      /* the manifest's folder */
     ROOT_RUN_FOLDER,  /* the parent of run_logs */
@@ -115,6 +130,7 @@ typedef struct {
     const Doc *schema;
     Defects defects;
     VEC(Unchecked) unchecked;
+    UnpairedDigests unpaired;
     RootRule root_rule;
     bool owns_root; /* everything beneath the root is meant to be part of the release */
 } Manifest;

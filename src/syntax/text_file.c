@@ -76,6 +76,49 @@ static bool remove_table_bars(char *text)
     return true;
 }
 
+static bool is_line(const char *line, const char *words)
+{
+    size_t length = strlen(words);
+    return starts_with(line, words) && (line[length + strspn(line + length, " \t")] == '\n' || !line[length]);
+}
+
+static char *find_line(char *line, const char *words)
+{
+    while (*line && !is_line(line, words))
+        line = next_line(line);
+    return line;
+}
+
+/* RFC 9580, section 7: headers up to a blank line, the text with "- " before any dash, and the signature. */
+static bool remove_signature(char *text, TextFile *file, Fault *fault)
+{
+    char *start = text + strspn(text, SPACE);
+    if (is_line(start, "-----BEGIN PGP SIGNATURE-----"))
+        return fail(fault, FAULT_UNSUPPORTED, "this is a detached OpenPGP signature, not the file that it signs");
+    if (!is_line(start, "-----BEGIN PGP SIGNED MESSAGE-----"))
+        return true;
+    char *body = next_line(start);
+    while (starts_with(body, "Hash:"))
+        body = next_line(body);
+    char *signature = find_line(body, "-----BEGIN PGP SIGNATURE-----");
+    char *end = find_line(signature, "-----END PGP SIGNATURE-----");
+    if (!*end)
+        return fail_at(fault, line_at(text, strlen(text)), "the signed text is cut short: its signature does not end");
+    blank_out(start, body);
+    blank_out(signature, next_line(end));
+    char *out = body;
+    for (char *line = body; *line;) {
+        line += line < signature && starts_with(line, "- ") ? 2 : 0;
+        size_t length = (size_t)(next_line(line) - line);
+        memmove(out, line, length);
+        out += length;
+        line += length;
+    }
+    *out = '\0';
+    file->is_signed = true;
+    return true;
+}
+
 static bool is_fence(const char *line)
 {
     return starts_with(line, "```") || starts_with(line, "~~~");
@@ -148,6 +191,8 @@ bool text_file_read(Arena *arena, const char *name, const uint8_t *bytes, size_t
 
     *file = (TextFile){.text = text};
     secret_hide(text, strlen(text), NULL, &file->secret);
+    if (!remove_signature(text, file, fault))
+        return false;
     bool named_yaml = word_in_nocase(path_extension(name), "yaml yml");
     const char *first = text + strspn(text, SPACE);
     if (!opens_json(first))

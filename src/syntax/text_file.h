@@ -10,6 +10,7 @@ typedef struct {
     const char *wrapping; /* what was removed around it, or NULL */
     const char *title;    /* the first line of it, or NULL */
     Secret secret;        /* the first access token that was hidden in it */
+    bool is_signed;       /* in OpenPGP's clear text form, whose armour is blanked too */
     bool must_be_json;
     bool may_be_json;
 } TextFile;

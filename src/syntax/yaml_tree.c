@@ -18,7 +18,15 @@ typedef struct {
     const Doc *doc;
     uint64_t size, height;
     bool is_merge_key;
-} Node;
+} YamlNode;
+
+/* A key that is a number, a truth value or null. */
+typedef struct {
+    size_t position;
+    const Doc *doc;
+} TypedKey;
+
+typedef VEC(TypedKey) TypedKeys;
 
 typedef struct {
     yaml_parser_t parser;
@@ -31,14 +39,14 @@ typedef struct {
     Map anchors;
     DocItems open_items; /* of every container being built, innermost last; a merge key's has no key */
     uint64_t values, aliased_values;
-} Reader;
+} YamlReader;
 
-static uint32_t event_line(const Reader *reader)
+static uint32_t event_line(const YamlReader *reader)
 {
     return (uint32_t)reader->event.start_mark.line + 1;
 }
 
-static bool next_event(Reader *reader)
+static bool next_event(YamlReader *reader)
 {
     yaml_event_delete(&reader->event);
     const yaml_parser_t *parser = &reader->parser;
@@ -70,7 +78,7 @@ static DocKind scalar_kind(const char *text, const char *tag, bool plain)
     return doc_spells_number(text) ? DOC_NUMBER : DOC_TEXT;
 }
 
-static bool read_scalar(Reader *reader, Node *node)
+static bool read_scalar(YamlReader *reader, YamlNode *node)
 {
     const char *value = (const char *)reader->event.data.scalar.value;
     bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
@@ -86,10 +94,10 @@ static bool read_scalar(Reader *reader, Node *node)
     return node->doc != NULL;
 }
 
-static bool read_alias(Reader *reader, size_t depth, Node *node)
+static bool read_alias(YamlReader *reader, size_t depth, YamlNode *node)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
-    const Node *anchored = map_get(&reader->anchors, name);
+    const YamlNode *anchored = map_get(&reader->anchors, name);
     if (!anchored)
         return fail_at(reader->fault, event_line(reader), "the alias *%.80s has no anchor", name);
     if (anchored->doc)
@@ -101,7 +109,7 @@ static bool read_alias(Reader *reader, size_t depth, Node *node)
            within_limit(reader->fault, LIMIT_DEPTH, depth + node->height);
 }
 
-static bool merge_into(Reader *reader, DocItems *merged, Map *taken, const Doc *source)
+static bool merge_into(YamlReader *reader, DocItems *merged, Map *taken, const Doc *source)
 {
     if (source->kind == DOC_LIST) {
         EACH_ITEM (item, source)
@@ -118,7 +126,7 @@ static bool merge_into(Reader *reader, DocItems *merged, Map *taken, const Doc *
 }
 
 /* A map's own keys win over merged ones, and earlier sources over later. */
-static bool resolve_merges(Reader *reader, DocItems *items)
+static bool resolve_merges(YamlReader *reader, DocItems *items)
 {
     bool merges = false;
     EACH (const DocItem, item, items)
@@ -137,7 +145,23 @@ static bool resolve_merges(Reader *reader, DocItems *items)
     return true;
 }
 
-static const Doc *build_map(Reader *reader, DocItems items, uint32_t line)
+/* `1` and `'1'` are two keys. Lookups are by text, so the one that is no text gives way. */
+static void separate_typed_keys(YamlReader *reader, DocItems items, const TypedKeys *typed)
+{
+    Map texts = {0};
+    EACH (const TypedKey, key, typed)
+        items.items[key->position].key = NULL;
+    EACH (const DocItem, item, &items)
+        if (item->key)
+            map_add(&reader->scratch, &texts, item->key);
+    EACH (const TypedKey, key, typed) {
+        const char *text = key->doc->text;
+        items.items[key->position].key =
+            map_get(&texts, text) ? text_format(reader->arena, "%s (unquoted)", text) : text;
+    }
+}
+
+static const Doc *build_map(YamlReader *reader, DocItems items, uint32_t line)
 {
     if (!resolve_merges(reader, &items))
         return NULL;
@@ -151,7 +175,7 @@ static const Doc *build_map(Reader *reader, DocItems items, uint32_t line)
 }
 
 /* yaml.dump writes an OrderedDict as a call on a list of pairs. */
-static const Doc *map_from_pairs(Reader *reader, const Doc *arguments)
+static const Doc *map_from_pairs(YamlReader *reader, const Doc *arguments)
 {
     DocItems items = {0};
     EACH_ITEM (pair, doc_at(arguments, "0")) {
@@ -163,7 +187,7 @@ static const Doc *map_from_pairs(Reader *reader, const Doc *arguments)
     return build_map(reader, items, arguments->line);
 }
 
-static const Doc *unwrap_python(Reader *reader, const Doc *doc, const char *tag)
+static const Doc *unwrap_python(YamlReader *reader, const Doc *doc, const char *tag)
 {
     if (!doc || !starts_with(tag, PYTHON_TAG "object"))
         return doc;
@@ -173,12 +197,12 @@ static const Doc *unwrap_python(Reader *reader, const Doc *doc, const char *tag)
     return doc_is(doc_get(doc, "dictitems"), DOC_MAP) ? doc_get(doc, "dictitems") : doc;
 }
 
-static bool read_node(Reader *reader, size_t depth, Node *node);
+static bool read_node(YamlReader *reader, size_t depth, YamlNode *node);
 
-static bool read_item(Reader *reader, size_t depth, bool in_map, Node *parent)
+static bool read_item(YamlReader *reader, size_t depth, bool in_map, YamlNode *parent, const Doc **typed_key)
 {
     DocItem item = {0};
-    Node node;
+    YamlNode node;
     if (in_map) {
         if (!read_node(reader, depth, &node) || !next_event(reader))
             return false;
@@ -187,6 +211,8 @@ static bool read_item(Reader *reader, size_t depth, bool in_map, Node *parent)
             item.key = text_format(reader->arena, "?%s", show_plain(reader->values).text);
         else if (!node.is_merge_key)
             item.key = node.doc->text;
+        if (!node.height && !node.is_merge_key && node.doc->kind != DOC_TEXT)
+            *typed_key = node.doc;
         parent->size += node.size - 1;
     }
     if (!read_node(reader, depth, &node))
@@ -197,13 +223,14 @@ static bool read_item(Reader *reader, size_t depth, bool in_map, Node *parent)
     return PUSH(&reader->scratch, &reader->open_items, item);
 }
 
-static bool read_container(Reader *reader, size_t depth, Node *node)
+static bool read_container(YamlReader *reader, size_t depth, YamlNode *node)
 {
     bool is_map = reader->event.type == YAML_MAPPING_START_EVENT;
     const yaml_char_t *written = is_map ? reader->event.data.mapping_start.tag : reader->event.data.sequence_start.tag;
     const char *tag = written ? text_clone(&reader->scratch, (const char *)written) : "";
     uint32_t line = event_line(reader);
     size_t first = reader->open_items.count;
+    TypedKeys typed = {0};
     node->height = 1;
     if (!within_limit(reader->fault, LIMIT_DEPTH, depth + 1))
         return false;
@@ -212,12 +239,15 @@ static bool read_container(Reader *reader, size_t depth, Node *node)
             return false;
         if (reader->event.type == YAML_MAPPING_END_EVENT || reader->event.type == YAML_SEQUENCE_END_EVENT)
             break;
-        if (!read_item(reader, depth + 1, is_map, node))
+        TypedKey key = {.position = reader->open_items.count - first};
+        if (!read_item(reader, depth + 1, is_map, node, &key.doc) || (key.doc && !PUSH(&reader->scratch, &typed, key)))
             return false;
     }
     DocItems items = {.count = reader->open_items.count - first};
     items.items = items.count ? reader->open_items.items + first : NULL;
     reader->open_items.count = first;
+    if (typed.count && typed.count < items.count)
+        separate_typed_keys(reader, items, &typed);
     const Doc *doc = is_map ? build_map(reader, items, line)
                             : doc_container(reader->arena, DOC_LIST, items.items, items.count, line);
     node->doc = unwrap_python(reader, doc, tag);
@@ -233,16 +263,16 @@ static const char *event_anchor(const yaml_event_t *event)
 }
 
 /* Reads the node that the current event opens. */
-static bool read_node(Reader *reader, size_t depth, Node *node)
+static bool read_node(YamlReader *reader, size_t depth, YamlNode *node)
 {
-    *node = (Node){.size = 1};
+    *node = (YamlNode){.size = 1};
     if (!within_limit(reader->fault, LIMIT_VALUES, ++reader->values))
         return false;
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth, node);
 
     const char *anchor = event_anchor(&reader->event);
-    Node *anchored = anchor ? NEW(&reader->scratch, Node) : NULL;
+    YamlNode *anchored = anchor ? NEW(&reader->scratch, YamlNode) : NULL;
     if (anchored)
         map_put(&reader->scratch, &reader->anchors, text_clone(&reader->scratch, anchor), anchored);
     if (!(reader->event.type == YAML_SCALAR_EVENT ? read_scalar(reader, node) : read_container(reader, depth, node)))
@@ -252,7 +282,7 @@ static bool read_node(Reader *reader, size_t depth, Node *node)
     return true;
 }
 
-static const Doc *read_stream(Reader *reader)
+static const Doc *read_stream(YamlReader *reader)
 {
     DocItems documents = {0};
     while (reader->event.type != YAML_STREAM_END_EVENT) {
@@ -260,7 +290,7 @@ static const Doc *read_stream(Reader *reader)
             return NULL;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        Node root;
+        YamlNode root;
         if (!next_event(reader) || !read_node(reader, 0, &root))
             return NULL;
         if (!doc_is_absent(root.doc))
@@ -273,7 +303,7 @@ static const Doc *read_stream(Reader *reader)
 
 const Doc *yaml_parse(Arena *arena, const char *text, size_t length, bool refuse_nul, Fault *fault)
 {
-    Reader reader = {.text = text, .arena = arena, .fault = fault, .refuse_nul = refuse_nul};
+    YamlReader reader = {.text = text, .arena = arena, .fault = fault, .refuse_nul = refuse_nul};
     if (!yaml_parser_initialize(&reader.parser)) {
         arena->failed = true;
         return NULL;

@@ -295,7 +295,7 @@ class Checksums(Case):
     def test_malformed_lines(self):
         good = f"{sha256(write(self.root / 'notes.txt', 'notes'))}  notes.txt\n"
         save_model(self.root / "b.pt")
-        for bad in ("a" * 63 + "  b.pt", "a" * 64, "a" * 32 + "  b.pt", "b.pt: OK", "MD5 (b.pt) = " + "a" * 32):
+        for bad in ("a" * 63 + "  b.pt", "a" * 64, "a" * 32 + "  b.pt", "b.pt: OK"):
             for lines, line in (((good, bad), 2), ((bad, "\n", good), 1)):
                 with self.subTest(bad=bad, line=line):
                     write(self.root / "SHA256SUMS", "".join(lines))

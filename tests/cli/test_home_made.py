@@ -1,5 +1,7 @@
 """Home-made manifests: which digests are paired with which files, and where the paths start."""
 
+import base64
+
 from harness import Case
 from releases import change, lfs_pointer, save_json, save_model, sha256, write
 
@@ -69,8 +71,59 @@ class Pairing(Case):
 
     def test_other_algorithms_are_not_paired(self):
         self.pairs(*({"files": {"net.pt": self.digest}, "about": extra} for extra in (
-            {"path": "a.pt", "git_sha": "a1" * 20}, {"path": "a.pt", "md5": "a1" * 16},
-            {"path": "a.pt", "blake3": OTHER}, {"path": "a.pt", "algorithm": "sha3-256", "hash": OTHER})))
+            {"path": "a.pt", "git_sha": "a1" * 20}, {"path": "a.pt", "sha": "a1" * 20},
+            {"config": "a.yaml", "config_hash": "a1" * 16})))
+        for other in ({"blake3": OTHER}, {"algorithm": "sha3-256", "hash": OTHER}, {"hash": "blake3:" + OTHER},
+                      {"algorithm": "sha256-tree", "hash": OTHER}):
+            self.load({"path": "net.pt"} | other).refuses("does not compute")
+
+    def test_other_spellings(self):
+        raw = bytes.fromhex(self.digest)
+        padded, url_safe = base64.b64encode(raw).decode(), base64.urlsafe_b64encode(raw).decode().rstrip("=")
+        self.pairs(*({"path": "net.pt", key: value} for key, value in (
+            ("sha256", padded), ("sha256_base64", padded), ("hash", padded), ("integrity", "sha256-" + padded),
+            ("hash", "sha256=" + url_safe), ("sha256", url_safe), ("sha256", "0x" + self.digest),
+            ("digest", "1220" + self.digest), ("sha256", raw.hex(":").upper()))), {"net.pt": padded})
+        self.load({"path": "net.pt", "sha256": padded[4:]}).fails("manifest-invalid")
+
+    def test_listed_file_without_a_digest(self):
+        first = {"path": "net.pt", "sha256": self.digest}
+        for listing, has_size in (
+                ([first, {"path": "b.txt", "bytes": 3}], True), ([{"name": "b.txt", "size": 3}, first], True),
+                (first | {"vocab": "b.txt", "vocab_bytes": 3}, True), (first | {"sizes": {"b.txt": 3}}, False),
+                ({"net.pt": first, "b.txt": {"size_bytes": 3}}, True), ([first, {"path": "b.txt"}], False),
+                ([first, {"path": "b.txt", "blake3": OTHER}], False)):
+            with self.subTest(listing):
+                self.load(listing).fails("file-missing", path="b.txt")
+                extra = write(self.root / "b.txt", "abc")
+                self.verify().is_clean(skipping="b.txt: digest").notes("digest-undeclared", path="b.txt")
+                if has_size and "'size'" not in str(listing):
+                    write(extra, "abcd")
+                    self.verify().fails("size-mismatch", path="b.txt")
+                extra.unlink()
+
+    def test_what_is_only_mentioned_need_not_be_there(self):
+        self.pairs(*({"files": [{"path": "net.pt", "sha256": self.digest}]} | extra for extra in (
+            {"dataset": {"path": "rows.csv", "bytes": 3}}, {"source": "old.pt", "source_bytes": 3},
+            {"extra": {"path": "b.pt", "bytes": 3, "optional": True}}, {"scripts": [{"path": "train.py"}]},
+            {"log": {"path": "/home/run/log.txt", "bytes": 3}}, {"inputs": [{"path": "a.csv", "md5": "a1" * 16}]})))
+
+    def test_base_among_scales(self):
+        small = {"small": "net.pt", "small_sha256": self.digest}
+        for listing in (small | {"base": "b.pt", "base_sha256": OTHER},
+                        small | {"base_model_path": "b.pt", "base_model_sha256": OTHER},
+                        {"files": {"small": "net.pt", "base": "b.pt"},
+                         "sha256": {"small": self.digest, "base": OTHER}}):
+            self.load(listing).fails("file-missing", path="b.pt")
+
+    def test_many_spaces_and_many_keys(self):
+        filler = {f"metric_{i}": i for i in range(3000)}
+        self.pairs(filler | {"path": "net.pt", "sha256": self.digest}, filler | {"w": "net.pt", "sha256": self.digest},
+                   {f"n{i}": f"{i}.png" for i in range(40)} | {"w": "net.pt", "model_sha256": self.digest},
+                   {"x" * 200: "net.pt", "x" * 200 + "_sha256": self.digest})
+        for path in ("the best of all our runs so far (v2).pt", "at 2024-01-01T10:30:00.pt", "folder/" * 300 + "a.pt"):
+            for record in ({"path": path, "sha256": OTHER}, {path: OTHER}, {"name": path, "sha256": OTHER}):
+                self.load([{"net.pt": self.digest}, record]).fails("file-missing", path=path)
 
     def test_no_pairing_at_all(self):
         for value in ({"name": "tiny", "dataset_sha256": OTHER}, {"files": ["net.pt"]}, [], {}, "net.pt", 7):

@@ -25,7 +25,7 @@ static const char *pairs(const char *yaml)
             const FileClaim *claim = &entry->files.items[j];
             const char *folder = claim->folder ? text_format(test_arena, "[%s]", claim->folder) : "";
             shown = text_format(test_arena, "%s%s%s%s=%d", shown, *shown ? " " : "", folder, claim->path,
-                                show_digest(&claim->sha256).text[0] - 'a' + 1);
+                                show_digest(&claim->digest).text[0] - 'a' + 1);
         }
     }
     return shown;
@@ -53,7 +53,7 @@ TEST(a_subject_finds_the_file_of_its_kind)
 
 TEST(what_goes_with_a_model_does_not_take_its_digest)
 {
-    assert_unpaired("{scaler: a.pkl, model_sha256: $1}");
+    assert_pairs("{scaler: a.pkl, model_sha256: $1, b.txt: $2}", "b.txt=2");
     assert_unpaired("{path: models/tagger, vocab_path: words.txt, sha256: $1}");
     assert_unpaired("{name: tagger, training_data: rows.csv, sha256: $1}");
 }

@@ -58,6 +58,13 @@ TEST(python_tags_run_nothing)
     assert_reads_as("!!python/object/new:a.B {dictitems: {a: 1}, state: 2}", "{a:1}");
 }
 
+TEST(a_number_and_its_text_are_two_keys)
+{
+    assert_reads_as("{1: a, '1': b, 2: c}", "{1 (unquoted):'a',1:'b',2:'c'}");
+    assert_reads_as("{'true': a, true: b}", "{true:'a',true (unquoted):'b'}");
+    assert_null(yaml_parse(test_arena, "{1: a, '1': b, 1: c}", 20, true, &(Fault){0}));
+}
+
 TEST(documents)
 {
     assert_reads_as("# only a comment", "null");
@@ -90,6 +97,7 @@ int main(void)
         CASE(other_scalars),
         CASE(aliases_and_merges),
         CASE(python_tags_run_nothing),
+        CASE(a_number_and_its_text_are_two_keys),
         CASE(documents),
         CASE(faults_have_lines),
     };
