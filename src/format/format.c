@@ -84,6 +84,8 @@ Inventory *format_probe(Probe *probe)
         if (!fault_is_of_reading(&probe->fault))
             probe->fault = (Fault){0};
     }
+    if (probe->inventory && probe->stream.secret.kind)
+        probe->inventory->secret = arena_copy(probe->arena, &probe->stream.secret, 1, sizeof(Secret));
     if (probe->fault.kind)
         probe->pass.views = (Views){0};
     return probe->inventory;

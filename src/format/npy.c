@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     uint64_t sizes[MOST_DIMENSIONS];
     size_t rank;
+    bool is_column_major;
 } Shape;
 
 /* The header is a Python dict literal. Each parser takes where its value starts, and returns where it ends or NULL. */
@@ -138,6 +139,8 @@ static bool read_header(Probe *probe, Type *type, Shape *shape)
     const char *text = length <= LONGEST_HEADER ? stream_text(stream, &arena, length) : NULL;
     bool parsed = text && parse_type(find_value(text, "descr"), type, 0, &probe->fault) &&
                   parse_shape(find_value(text, "shape"), shape, &probe->fault);
+    const char *order = parsed ? find_value(text, "fortran_order") : NULL;
+    shape->is_column_major = order && starts_with(order, "True");
     arena_discard(&arena, probe->arena);
     return parsed || fail(&probe->fault, FAULT_MALFORMED, "an array's header is malformed");
 }
@@ -199,6 +202,8 @@ static bool read_array(Probe *probe, NumpyArrays *arrays, const char *name, File
         return true;
     View view = dense_view(tensor, stream->position);
     view.big_endian = type.big_endian;
+    if (shape.is_column_major)
+        view.strides = column_major_strides(probe->scratch, tensor);
     return torch_add_view(&arrays->reader, part, view) && (shape.rank || !*name || read_scalar(probe, arrays, &view));
 }
 

@@ -1,5 +1,6 @@
 #include "model/inventory.h"
 
+#include "base/limit.h"
 #include "base/text.h"
 
 void inventory_statements(Arena *arena, const Inventory *inventory, Topic topic, const Map *scales, Statements *found)
@@ -28,6 +29,35 @@ const char *shape_describe(Arena *arena, const Tensor *tensor)
     for (size_t i = 0; i < tensor->rank; i++)
         text = text_format(arena, "%s%s%s", text, i ? ", " : "", show_plain(tensor->shape[i]).text);
     return text_format(arena, "[%s]", text);
+}
+
+bool tensors_have_one_shape(const Tensor *a, const Tensor *b)
+{
+    return a->rank == b->rank && (!a->rank || memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0);
+}
+
+const uint64_t *strides_of(Arena *arena, const Tensor *tensor, const uint64_t *strides)
+{
+    uint64_t row_major = 1;
+    for (size_t axis = tensor->rank; axis--; row_major *= tensor->shape[axis])
+        if (tensor->shape[axis] > 1 && strides[axis] != row_major)
+            return arena_copy(arena, strides, tensor->rank, sizeof *strides);
+    return NULL;
+}
+
+const uint64_t *column_major_strides(Arena *arena, const Tensor *tensor)
+{
+    uint64_t strides[MOST_DIMENSIONS] = {0};
+    for (size_t axis = 0; axis < tensor->rank; axis++)
+        strides[axis] = axis ? strides[axis - 1] * tensor->shape[axis - 1] : 1;
+    return strides_of(arena, tensor, strides);
+}
+
+bool view_is_whole(const View *view)
+{
+    if (view->is_partial || !view->tensor->dtype->unit_bytes)
+        return false;
+    return view->strides || (!view->axis_count && view->repeats == 1 && view->length == view->tensor->bytes);
 }
 
 uint64_t views_end(const Views *views)

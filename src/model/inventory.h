@@ -2,8 +2,10 @@
 #ifndef CKPTCHECK_MODEL_INVENTORY_H
 #define CKPTCHECK_MODEL_INVENTORY_H
 
+#include "model/digest.h"
 #include "model/dtype.h"
 #include "model/format.h"
+#include "model/measures.h"
 #include "model/statement.h"
 
 /* What a tensor is for. It chooses how much a NaN in it matters, and never whether the tensor is scanned. */
@@ -14,6 +16,18 @@ typedef enum {
     TENSOR_RECORD,   /* of the run: a best loss, a history of losses. Never of rank 2 or more */
 } TensorKind;
 
+/* Where a tensor's elements lie, so that they can be read again. */
+typedef struct {
+    const char *path;        /* the file's own */
+    ByteRange range;         /* in the file, or in the inflated bytes */
+    const uint64_t *strides; /* as a view's */
+    ByteRange deflated;      /* empty for a tensor that is stored as it is */
+    uint64_t inflated_length;
+    bool big_endian;
+} Placement;
+
+enum { TENSOR_HEAD_BYTES = 16 };
+
 typedef struct {
     const char *name;
     const Dtype *dtype;
@@ -22,9 +36,15 @@ typedef struct {
     uint64_t elements, bytes;
     TensorKind kind;
     bool has_no_data;
-    bool is_spread; /* over several ranks: the shape is the whole's, and this file holds a part of the elements */
-    bool scanned;   /* `tally` covers every element */
+    bool is_spread;       /* over several ranks: the shape is the whole's, and this file holds a part of the elements */
+    bool scanned;         /* `tally` covers every element */
+    bool has_fingerprint; /* and `head`: the pass saw every element, row-major and little-endian */
     Tally tally;
+    uint64_t fingerprint; /* equal for equal bytes, in any container */
+    uint8_t head[TENSOR_HEAD_BYTES];
+    const Placement *placement; /* NULL unless the file holds it as one plain or strided array */
+    const Digest *sha256;       /* these two once observe/measure.h has read it */
+    Statistics *statistics;
 } Tensor;
 
 typedef VEC(Tensor *) Tensors;
@@ -40,6 +60,8 @@ typedef struct {
     const Axis *axes;        /* by falling stride; none if every unit in the range is exposed once */
     size_t axis_count;
     uint64_t repeats;
+    const uint64_t *strides; /* in elements, for each of the tensor's own axes; NULL if it is row-major */
+    bool is_partial;         /* there is more to the tensor than these units: indices, scales, other ranks */
     bool big_endian;
     bool has_zero_point;
     uint64_t zero_point;
@@ -91,7 +113,8 @@ typedef struct {
     Count tied_bytes;    /* of the storages beneath the weights, each whole and once */
     const Doc *metadata;
     const Doc *config;
-    Strings keys; /* top-level keys, in formats that have them */
+    const Secret *secret; /* the first access token in any of its strings */
+    Strings keys;         /* top-level keys, in formats that have them */
     VEC(Import) imports;
     VEC(Reference) references;
     const Doc *weight_map;
@@ -117,6 +140,15 @@ void inventory_statements(Arena *arena, const Inventory *inventory, Topic topic,
 bool shape_elements(const uint64_t *shape, size_t rank, uint64_t *elements);
 
 const char *shape_describe(Arena *arena, const Tensor *tensor);
+
+bool tensors_have_one_shape(const Tensor *a, const Tensor *b);
+
+/* For a view. Each returns NULL where the order is row-major anyway. */
+const uint64_t *strides_of(Arena *arena, const Tensor *tensor, const uint64_t *strides);
+const uint64_t *column_major_strides(Arena *arena, const Tensor *tensor);
+
+/* Whether the view holds all of its tensor, in an order that is known. */
+bool view_is_whole(const View *view);
 
 static inline View dense_view(Tensor *tensor, uint64_t offset)
 {

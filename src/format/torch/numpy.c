@@ -12,6 +12,7 @@ enum { DECODED_BYTES = 4096 };
 
 typedef struct {
     const Py *shape, *dtype, *data;
+    bool is_column_major;
 } ArrayParts;
 
 const Dtype *numpy_dtype(const char *code)
@@ -87,10 +88,15 @@ bool numpy_is_array(const Py *value)
 static ArrayParts parts_of(const Py *array)
 {
     const Py *state = is_jax_array(array) ? py_argument(array, 2) : array->object.state;
-    if (!state)
-        return (ArrayParts){py_argument(array, 2), py_argument(array, 1), py_argument(array, 0)};
+    if (!state) {
+        const char *order = py_text(py_argument(array, 3));
+        return (ArrayParts){py_argument(array, 2), py_argument(array, 1), py_argument(array, 0),
+                            order && *order == 'F'};
+    }
+    const Py *fortran = py_item(state, 3);
     /* A mask follows the data of a masked array, and may well hide NaN. */
-    return (ArrayParts){py_item(state, 1), py_item(state, 2), py_item(state, 5) ? NULL : py_item(state, 4)};
+    return (ArrayParts){py_item(state, 1), py_item(state, 2), py_item(state, 5) ? NULL : py_item(state, 4),
+                        fortran && (fortran->kind == PY_BOOL || fortran->kind == PY_INT) && fortran->magnitude};
 }
 
 bool numpy_may_hold_floats(const Py *array)
@@ -130,8 +136,9 @@ static bool tally_text(SavedObject *saved, const Py *text, Tensor *tensor, bool 
     return true;
 }
 
-static bool scan_data(SavedObject *saved, const Py *data, Tensor *tensor, bool big_endian)
+static bool scan_data(SavedObject *saved, ArrayParts parts, Tensor *tensor, bool big_endian)
 {
+    const Py *data = parts.data;
     if (py_calls(data, "builtins", "bytearray"))
         data = py_argument(data, 0);
     if (py_calls(data, "_codecs", "encode"))
@@ -144,6 +151,8 @@ static bool scan_data(SavedObject *saved, const Py *data, Tensor *tensor, bool b
         return true;
     View view = dense_view(tensor, data->string.offset);
     view.big_endian = big_endian;
+    if (parts.is_column_major)
+        view.strides = column_major_strides(saved->reader->probe->scratch, tensor);
     return torch_add_view(saved->reader, saved->part, view);
 }
 
@@ -159,5 +168,5 @@ bool numpy_add_array(SavedObject *saved, TensorListing listing, const Py *array)
     }
     bool big_endian;
     Tensor *tensor = torch_list_tensor(saved->reader, listing, read_dtype(parts.dtype, &big_endian), shape, rank);
-    return tensor && scan_data(saved, parts.data, tensor, big_endian);
+    return tensor && scan_data(saved, parts, tensor, big_endian);
 }

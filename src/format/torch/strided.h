@@ -15,6 +15,7 @@ typedef struct {
     const Dtype *dtype;
     uint64_t offset; /* in elements, like the strides */
     Dimensions shape, strides;
+    bool is_quantised;
     Count zero_point;      /* of a quantised tensor, in two's complement */
     bool has_unknown_zero; /* no scan of these elements can say that the whole tensor is zero */
 } Strided;

@@ -133,6 +133,7 @@ static bool read_dimensions(SavedObject *saved, const Py *value, Dimensions *dim
 /* A quantised zero is the zero point. Per channel there are many. */
 static void read_zero_point(RebuildCall call, Strided *strided)
 {
+    strided->is_quantised = true;
     const Py *point = py_item(py_item(call.arguments, 4), 2);
     if (py_is(point, PY_INT))
         strided->zero_point = count_of(point->negative ? -point->magnitude : point->magnitude);
