@@ -14,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Architectures.cmake)
 
 # Globbed, so that a new format, dialect, check or report needs no change here.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -5,9 +5,9 @@
 #include "check/policy.h"
 
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports};
-static void (*const model_checks[])(Checker *, const Model *) = {check_parts};
-static void (*const entry_checks[])(Checker *) = {check_references, check_config,  check_mlagents,
-                                                  check_claims,     check_weights, check_given_keys};
+static void (*const model_checks[])(Checker *, const Model *) = {check_parts, check_architecture, check_remote_code};
+static void (*const entry_checks[])(Checker *) = {check_references, check_config,     check_mlagents,    check_claims,
+                                                  check_weights,    check_given_keys, show_model_columns};
 
 /* Every check that the entry's files would have had shows as skipped. */
 static void skip_files(Checker *checker, const char *why)

@@ -32,6 +32,7 @@ typedef struct {
 
     size_t finding_count;
     Map distrusted; /* by path, the last entry in which a file failed its claim */
+    Map embeddings; /* by the path of their model's lead */
     Map explained_strays;
     Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
 } Checker;
@@ -91,6 +92,13 @@ void check_imports(Checker *checker, const Binding *binding);
 
 /* For each model that the entry answers for. */
 void check_parts(Checker *checker, const Model *model);
+void check_architecture(Checker *checker, const Model *model);
+void check_remote_code(Checker *checker, const Model *model);
+
+/* The sound config with a model_type that goes with a state dict: the entry's, or the one beside it. May be NULL. */
+const File *transformers_config(const Checker *checker, const Model *model);
+/* After check_architecture: the matrix with a row for each token. NULL if unsure, or if the config does not fit. */
+const Tensor *input_embedding(const Checker *checker, const Model *model);
 
 /* For each entry. */
 void check_fields(Checker *checker);
@@ -100,6 +108,7 @@ void check_claims(Checker *checker);
 void check_weights(Checker *checker);
 void check_mlagents(Checker *checker);
 void check_given_keys(Checker *checker);
+void show_model_columns(Checker *checker);
 
 /* After them, for the checks across entries (across.h). */
 void record_identity(Checker *checker);

@@ -91,6 +91,7 @@ static bool is_compared_with_claims(Checker *checker)
 
 void check_config(Checker *checker)
 {
+    bool was_held_to_tensors = checker->result->checks[CHECK_CONFIG].status != STATUS_NOT_APPLICABLE;
     const Binding *config = NULL;
     size_t compared = 0;
     EACH (const Binding, binding, &checker->bound->files) {
@@ -102,8 +103,7 @@ void check_config(Checker *checker)
         config = binding;
         compared += compare_with_embedded(checker, binding);
     }
-    bool fits_tensors = checker->result->checks[CHECK_CONFIG].status == STATUS_PASS;
-    if (!config || compared || fits_tensors || checker->manifest->traits.config_is_of_run ||
+    if (!config || compared || was_held_to_tensors || checker->manifest->traits.config_is_of_run ||
         is_compared_with_claims(checker))
         return;
     check_skipped(checker, CHECK_CONFIG, "not stated");

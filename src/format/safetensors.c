@@ -266,6 +266,7 @@ const Format format_safetensors = {
     .name = "safetensors",
     .endings = WORDS(".safetensors"),
     .rank = 60,
+    .traits = FORMAT_HOLDS_STATE_DICT,
     .bid = bid,
     .probe = probe_safetensors,
 };

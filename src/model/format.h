@@ -10,10 +10,11 @@ typedef struct Zip Zip;
 typedef enum { BID_NONE, BID_GUESS, BID_WEAK, BID_MAGIC } Bid;
 
 typedef enum {
-    FORMAT_HAS_KEYS = 1 << 0,       /* named values lie beside the weights, at the top level */
-    FORMAT_NAMES_SHARDS = 1 << 1,   /* an index, which holds no weights itself */
-    FORMAT_NAMES_DATA = 1 << 2,     /* its tensors may lie in other files, which must be read after it */
-    FORMAT_CRCS_COVER_ALL = 1 << 3, /* where each member has a CRC-32, any changed weight shows */
+    FORMAT_HAS_KEYS = 1 << 0,         /* named values lie beside the weights, at the top level */
+    FORMAT_NAMES_SHARDS = 1 << 1,     /* an index, which holds no weights itself */
+    FORMAT_NAMES_DATA = 1 << 2,       /* its tensors may lie in other files, which must be read after it */
+    FORMAT_CRCS_COVER_ALL = 1 << 3,   /* where each member has a CRC-32, any changed weight shows */
+    FORMAT_HOLDS_STATE_DICT = 1 << 4, /* tensors under the names and shapes that their PyTorch module gave them */
 } FormatTrait;
 
 typedef struct {
