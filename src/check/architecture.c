@@ -155,11 +155,13 @@ void check_architecture(Checker *checker, const Model *model)
     Arena scratch = {0};
     FitQuestion question = ask(&scratch, config, model);
     Fit fit = architecture_fit(&scratch, &question);
+    /* check_config may yet hold that one to the manifest, and says so if it cannot. */
+    bool is_entry_config = checker->bound->config && checker->bound->config->file == config;
     if (fit.verdict == FIT_CONTRADICTED)
         flag_misfits(checker, config, model, &fit);
     else if (fit.verdict == FIT_CONFIRMED)
         record_fit(checker, config, model, &fit);
-    else if (question.is_loader_config && !model->original)
+    else if (question.is_loader_config && !model->original && (fit.is_in_table || !is_entry_config))
         note_unconfirmed(checker, config, model, &fit);
     if (fit.embedding && fit.verdict != FIT_CONTRADICTED)
         map_put(checker->arena, &checker->embeddings, model->lead->path, fit.embedding);

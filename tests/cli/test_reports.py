@@ -39,7 +39,7 @@ class Formats(Case):
 
     def test_text(self):
         out = self.text().exits(1).out
-        self.assertRegex(out, r"(?m)^small +10,?000 +40 +308 +4.1 kB( +ok){5}$")
+        self.assertRegex(out, r"(?m)^small +10,?000 +40 +308 +4.1 kB +float32( +ok){5}$")
         self.assertRegex(out, r"(?m)^large .* FAIL$")
         self.assertRegex(out, r"(?s)error\[size-mismatch\]: base/model.pt .*--> release/manifest.json:14\n"
                               r" +expected: 5,969 bytes\n +found: 129 bytes\n +help: run: git lfs pull")
