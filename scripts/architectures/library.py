@@ -48,7 +48,9 @@ def patch() -> None:
     def run_module(loader: Any, module: Any) -> None:
         run(loader, module)
         if found := re.match(r"transformers\.models\.(?!auto\.)\w+\.(modeling|configuration)_", module.__name__):
-            vars(module).update(symbolic.ARITHMETIC, **{"range": symbolic.TracedRange} if found[1] == "modeling" else {})
+            vars(module).update(symbolic.ARITHMETIC)
+            if found[1] == "modeling":
+                module.range = symbolic.TracedRange
 
     def read_key(config: Any, name: str) -> Any:
         if journal.in_model and name[0] != "_" and name != "attribute_map":
@@ -102,8 +104,9 @@ def models_in(folder: str) -> dict[str, dict[str, Any]]:
 def declared_defaults(config_class: Any) -> dict[str, Any]:
     if dataclasses.is_dataclass(config_class):
         fields = [field for field in dataclasses.fields(config_class) if field.name not in Config.__dataclass_fields__]
-        return {field.name: field.default_factory() if callable(field.default_factory) else field.default
-                for field in fields if field.init and (field.default, field.default_factory) != (dataclasses.MISSING,) * 2}
+        values = {field.name: field.default_factory() if callable(field.default_factory) else field.default
+                  for field in fields if field.init}
+        return {name: value for name, value in values.items() if value is not dataclasses.MISSING}
     parameters = inspect.signature(config_class.__init__).parameters.values()
     return {parameter.name: parameter.default for parameter in parameters if parameter.default is not parameter.empty}
 
@@ -171,14 +174,16 @@ def values_of(config: Any) -> dict[str, Any]:
 
 
 def derived_in(config: Any) -> dict[str, Expression]:
-    return {path + name: value.expression for path, section in sections_of(config) for name, value in vars(section).items()
+    return {path + name: value.expression for path, section in sections_of(config)
+            for name, value in vars(section).items()
             if isinstance(value, symbolic.TracedInt) and name[0] != "_" and value.expression != path + name}
 
 
 def free_sections(config: Any) -> dict[str, str]:
     sections = dict(sections_of(config))
     return {path + name: sections[f"{path}{name}."].model_type for path, section in sections.items()
-            for name, kind in section.sub_configs.items() if kind is transformers.AutoConfig and f"{path}{name}." in sections}
+            for name, kind in section.sub_configs.items()
+            if kind is transformers.AutoConfig and f"{path}{name}." in sections}
 
 
 def find_aliases(config_class: Any, source: str) -> dict[str, list[str]]:
@@ -209,7 +214,8 @@ def describe(folder: str, model_type: str) -> Kind:
     config_class = next(iter(models.values())).config_class
     sections = dict(sections_of(default_config(config_class)))
     config_source = inspect.getsource(sys.modules[config_class.__module__])
-    source = config_source + "".join(inspect.getsource(sys.modules[name]) for name in {m.__module__ for m in models.values()})
+    modules = {model.__module__ for model in models.values()}
+    source = config_source + "".join(inspect.getsource(sys.modules[name]) for name in modules)
     defaults = {path + name: untraced(value) for path, section in sections.items()
                 for name, value in declared_defaults(type(section)).items()}
     return Kind(
@@ -257,7 +263,8 @@ def saved_form(model: Any, state: dict[str, Any]) -> dict[str, Any]:
     if hasattr(modeling_utils, "revert_weight_conversion"):
         return dict(modeling_utils.revert_weight_conversion(model, state))
     renamed = {}
-    is_reverted = any(name in kind.__name__.lower() for kind in type(model).__mro__[:-1] for name in modeling_utils.VLMS)
+    lineage = " ".join(kind.__name__.lower() for kind in type(model).__mro__)
+    is_reverted = any(name in lineage for name in modeling_utils.VLMS)
     for name, tensor in state.items():
         for old, new in model._checkpoint_conversion_mapping.items() if is_reverted else ():
             name, count = re.subn(new, re.sub(r"\(.*\)", "", old.lstrip("^")), name)
@@ -270,7 +277,8 @@ def saved_form(model: Any, state: dict[str, Any]) -> dict[str, Any]:
 def conversions_with_prefix(model: Any) -> Any:
     """If the loader adds or strips a prefix, which a fresh model is saved without."""
     mapping = sys.modules.get("transformers.conversion_mapping")
-    if mapping and any(type(step).__name__ == "PrefixChange" for step in own_conversions(type(model), model.config.model_type)):
+    steps = own_conversions(type(model), model.config.model_type) if mapping else ()
+    if mapping and any(type(step).__name__ == "PrefixChange" for step in steps):
         return mapping.get_model_conversion_mapping(model, add_legacy=False)
     return None
 

@@ -139,7 +139,6 @@ class TracedList(list[Any]):
         return run_loop(("len", self.key), self, len(self)) if journal.in_model else super().__iter__()
 
 
-
 class NumberList(list[Any]):
     """A list of sizes. One that is picked by the index of a loop holds for that round alone."""
 

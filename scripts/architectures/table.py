@@ -149,7 +149,8 @@ def block(model_type: str, editions: dict[str, Edition]) -> list[str]:
                 names += [derived.name] if derived.name not in names else []
     parts.uses.update(part for *_, part in roots)
     current = None
-    for (version, keys, prefix, words, part), names in sorted(roots.items(), key=lambda item: list(editions).index(item[0][0])):
+    in_order = sorted(roots.items(), key=lambda item: list(editions).index(item[0][0]))
+    for (version, keys, prefix, words, part), names in in_order:
         body = parts.node(f"class {','.join(names)} {prefix or '-'}", words, part, 0)
         if version != current:
             lines += [f"version {version}", *keys]
