@@ -38,10 +38,17 @@ CKPTCHECK_API void ckptcheck_options_free(ckptcheck_options *options);
  */
 CKPTCHECK_API const char *ckptcheck_options_set(ckptcheck_options *options, const char *name, const char *value);
 
-/* Called about ten times a second while large files are read: from any thread, one call at a time. */
+/* Called up to ten times a second while large files are read: one call at a time, on a thread that does no reading. */
 typedef void (*ckptcheck_progress_fn)(uint64_t bytes_done, uint64_t bytes_total, void *context);
 CKPTCHECK_API void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progress_fn progress,
                                                   void *context);
+
+/*
+ * Makes every command that has these options, now or later, end soon with CKPTCHECK_ERROR and the error "cancelled".
+ * One that has finished reading may still give its result; a cancelled create writes nothing. It may be called from any
+ * thread, from the progress function or from a signal handler.
+ */
+CKPTCHECK_API void ckptcheck_cancel(ckptcheck_options *options);
 
 /* ---- The commands and options that there are. Later versions only add members at the end. ---- */
 

@@ -77,6 +77,13 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
     return copy;
 }
 
+void arena_fail(Arena *arena, const char *reason)
+{
+    if (!arena->failed)
+        arena->reason = reason;
+    arena->failed = true;
+}
+
 void arena_adopt(Arena *arena, Arena *from)
 {
     ArenaBlock **tail = &from->blocks;
@@ -85,13 +92,15 @@ void arena_adopt(Arena *arena, Arena *from)
     *tail = arena->blocks;
     arena->blocks = from->blocks;
     arena->used += from->used;
-    arena->failed |= from->failed;
+    if (from->failed)
+        arena_fail(arena, from->reason);
     *from = (Arena){0};
 }
 
 void arena_discard(Arena *scratch, Arena *owner)
 {
-    owner->failed |= scratch->failed;
+    if (scratch->failed)
+        arena_fail(owner, scratch->reason);
     arena_free(scratch);
 }
 

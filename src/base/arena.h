@@ -19,11 +19,15 @@ typedef struct {
     size_t left;
     size_t used;
     bool failed;
+    const char *reason; /* why it failed, if not for want of memory */
 } Arena;
 
 /* Returns zeroed memory for `count` items, aligned for pointers and 64-bit values. */
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
+
+/* Fails the arena as if memory had run out, for other trouble that ends a run. `reason` is static. */
+void arena_fail(Arena *arena, const char *reason);
 
 /* Moves everything that `from` holds, and its failure, into `arena`. */
 void arena_adopt(Arena *arena, Arena *from);

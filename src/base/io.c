@@ -8,23 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/path.h"
 
-enum { TEMPORARY_NAME_ATTEMPTS = 100 };
+#define TEMPORARY_PREFIX ".ckptcheck-"
 
-bool read_fully(int fd, uint64_t offset, void *buffer, size_t length, Fault *fault)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t got = pread(fd, (char *)buffer + done, length - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0)
-            return fail(fault, FAULT_CHANGED, "it shrank");
-        else if (errno != EINTR)
-            return fail(fault, FAULT_IO, "%s", show_errno(errno).text);
-    }
-    return true;
-}
+enum { TEMPORARY_NAME_ATTEMPTS = 100 };
 
 int flush_stream(FILE *stream)
 {
@@ -33,12 +22,21 @@ int flush_stream(FILE *stream)
     return errno ? errno : EIO;
 }
 
+bool is_own_temporary_name(const char *name)
+{
+    uint64_t number;
+    if (!starts_with(name, TEMPORARY_PREFIX))
+        return false;
+    name += strlen(TEMPORARY_PREFIX);
+    return parse_digits(&name, &number) && *name++ == '-' && parse_digits(&name, &number) && text_is(name, ".tmp");
+}
+
 static int create_beside(const char *path, char temporary[PATH_MAX])
 {
     int folder_length = (int)(path_basename(path) - path);
     for (int attempt = 0; attempt < TEMPORARY_NAME_ATTEMPTS; attempt++) {
-        if (snprintf(temporary, PATH_MAX, "%.*s.ckptcheck-%ld-%d.tmp", folder_length, path, (long)getpid(), attempt) >=
-            PATH_MAX) {
+        if (snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%ld-%d.tmp", folder_length, path, (long)getpid(),
+                     attempt) >= PATH_MAX) {
             errno = ENAMETOOLONG;
             break;
         }
@@ -120,6 +118,7 @@ int write_atomically(const char *path, bool replace, WriteContent write_content,
     sigemptyset(&held);
     sigaddset(&held, SIGINT);
     sigaddset(&held, SIGTERM);
+    sigaddset(&held, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &held, &before);
     int error = write_through_temporary(path, replace, write_content, context);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -6,9 +6,6 @@
 
 #include "base/fault.h"
 
-/* Reads exactly `length` bytes. A file that ends sooner has shrunk since it was measured: FAULT_CHANGED. */
-bool read_fully(int fd, uint64_t offset, void *buffer, size_t length, Fault *fault);
-
 /* Flushes a stream, and returns 0 or the errno of the write that failed. */
 int flush_stream(FILE *stream);
 
@@ -19,6 +16,9 @@ typedef void (*WriteContent)(FILE *stream, const void *context);
  * happens. Without `replace`, a file that is there stays. Returns 0 or an errno.
  */
 int write_atomically(const char *path, bool replace, WriteContent write_content, const void *context);
+
+/* Whether a name is that of such a temporary file, which only a killed process leaves behind. */
+bool is_own_temporary_name(const char *name);
 
 /* Seconds on a clock that never goes back. */
 double monotonic_seconds(void);

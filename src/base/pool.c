@@ -13,24 +13,24 @@ typedef struct {
     void (*work)(void *, size_t);
     void *context;
     size_t index;
-} Worker;
+} PoolThread;
 
 static void *start_worker(void *argument)
 {
-    Worker *worker = argument;
+    PoolThread *worker = argument;
     worker->work(worker->context, worker->index);
     return NULL;
 }
 
 void pool_run(size_t workers, void (*work)(void *context, size_t worker), void *context)
 {
-    Worker others[MOST_WORKERS];
+    PoolThread others[MOST_WORKERS];
     size_t started = 1;
     pthread_attr_t attributes;
     if (workers > 1 && pthread_attr_init(&attributes) == 0) {
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
         for (; started < min_u64(workers, MOST_WORKERS); started++) {
-            others[started] = (Worker){.work = work, .context = context, .index = started};
+            others[started] = (PoolThread){.work = work, .context = context, .index = started};
             if (pthread_create(&others[started].thread, &attributes, start_worker, &others[started]) != 0)
                 break;
         }

@@ -32,7 +32,8 @@ static bool is_declared(const FileClaim *claim, const Identity *identity)
                                : count_is(claim->bytes, identity->bytes);
 }
 
-static bool is_pointer(const Case *c)
+/* Each explain_ function rewrites the finding and returns true if its cause fits. */
+static bool explain_pointer(const Case *c)
 {
     const Identity *pointee = c->file->pointee;
     if (c->file->content != CONTENT_POINTER)
@@ -41,9 +42,6 @@ static bool is_pointer(const Case *c)
         return conclude(c, "lfs-pointer",
                         "look in it for a merge conflict, restore it from the history, then run: git lfs pull",
                         "is a Git LFS pointer that git-lfs would refuse");
-    /* The pointer's own digest would tell nobody anything. */
-    if (c->finding->rule == RULE_DIGEST_MISMATCH)
-        c->finding->found = text_format(c->checker->arena, "a pointer to %s", show_digest(&pointee->sha256).text);
     if (!is_declared(c->claim, pointee))
         return conclude(
             c, "lfs-pointer",
@@ -57,7 +55,7 @@ static bool is_pointer(const Case *c)
                     "is a Git LFS pointer to the declared file, not the file itself");
 }
 
-static bool is_no_content(const Case *c)
+static bool explain_no_content(const Case *c)
 {
     if (c->file->content == CONTENT_WEB_PAGE && !is_declared(c->claim, &c->file->found) &&
         !name_has(c->file->name, NAME_WEB_ENDING))
@@ -70,15 +68,19 @@ static bool is_no_content(const Case *c)
                     "is empty");
 }
 
-static bool has_other_line_ends(const Case *c)
+static bool explain_line_ends(const Case *c)
 {
-    static const char *const names[] = {"LF", "CRLF"};
-    for (size_t ends = 0; c->file->converted && ends < LINE_ENDS_COUNT; ends++)
-        if (digest_equal(&c->claim->sha256, &c->file->converted[ends].sha256))
-            return conclude(c, "line-endings",
-                            "Git or an editor converted it: mark it -text in .gitattributes, and check it out again",
-                            "has %s line ends; with %s it would have the declared SHA-256", names[!ends], names[ends]);
-    return false;
+    static const char hint[] =
+        "Git, FTP or an editor converted it: mark it -text in .gitattributes or copy it as binary, and fetch it again";
+    if (!c->file->line_ends)
+        return false;
+    const char *now = c->file->line_ends == LINE_ENDS_LF ? "LF" : "CRLF";
+    const char *before = c->file->line_ends == LINE_ENDS_LF ? "CRLF" : "LF";
+    if (c->file->line_ends_are_proven)
+        return conclude(c, "line-endings", hint, "has %s line ends; with %s it would have the declared digest", now,
+                        before);
+    return conclude(c, "line-endings", hint, "is binary, yet seems to have been copied as text, with each %s made %s",
+                    before, now);
 }
 
 static const Binding *binding_that_declares(Checker *checker, const Digest *digest)
@@ -92,7 +94,7 @@ static const Binding *binding_that_declares(Checker *checker, const Digest *dige
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
 }
 
-static bool is_another_listed_file(const Case *c)
+static bool explain_swap(const Case *c)
 {
     if (digest_equal(&c->claim->sha256, &c->file->found.sha256))
         return conclude(c, NULL, "the file is right: correct the size in the manifest",
@@ -115,7 +117,7 @@ static const char *tensors_cut_off(const Case *c)
     return text_list(c->checker->arena, &names, 8);
 }
 
-static bool is_cut_short(const Case *c)
+static bool explain_early_end(const Case *c)
 {
     static const char hint[] = "a download or copy stopped early: resume it or fetch the file again";
     const File *file = c->file;
@@ -130,7 +132,7 @@ static bool is_cut_short(const Case *c)
            conclude(c, "truncated", hint, "is cut short: %s", file->damage->text);
 }
 
-static bool has_telling_content(const Case *c)
+static bool explain_by_content(const Case *c)
 {
     const File *file = c->file;
     const char *message = c->finding->message + strlen(c->binding->path) + 1;
@@ -150,8 +152,12 @@ static bool has_telling_content(const Case *c)
 
 void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding)
 {
-    static bool (*const causes[])(const Case *) = {
-        is_pointer, is_no_content, has_other_line_ends, is_another_listed_file, is_cut_short, has_telling_content};
+    static bool (*const causes[])(const Case *) = {explain_pointer, explain_no_content, explain_line_ends,
+                                                   explain_swap,    explain_early_end,  explain_by_content};
+    /* A pointer's own digest would tell nobody anything. */
+    const Identity *pointee = binding->file->pointee;
+    if (pointee && finding->rule == RULE_DIGEST_MISMATCH)
+        finding->found = text_format(checker->arena, "a pointer to %s", show_digest(&pointee->sha256).text);
     const Case c = {checker, binding, binding->listing, binding->file, finding};
     for (size_t i = 0; i < COUNT_OF(causes) && !checker->arena->failed && !causes[i](&c); i++)
         continue;
@@ -174,7 +180,7 @@ static const File *stray_with_digest(Checker *checker, const Digest *digest)
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
 }
 
-static bool is_present_otherwise(Checker *checker, const Binding *binding, Finding *finding)
+static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *finding)
 {
     const File *renamed = stray_with_digest(checker, &binding->claim->sha256);
     const char *stray = renamed ? renamed->path : NULL;
@@ -206,7 +212,7 @@ static bool is_present_otherwise(Checker *checker, const Binding *binding, Findi
 }
 
 /* Where an index names shards that do not exist, the ones that do are usually those of another save. */
-static bool has_other_shards(Checker *checker, const Binding *binding, Finding *finding)
+static bool explain_by_other_shards(Checker *checker, const Binding *binding, Finding *finding)
 {
     if (binding->role != ROLE_SHARD || checker->finding_count > MOST_FINDINGS_WITH_A_SEARCH)
         return false;
@@ -239,7 +245,7 @@ static bool nothing_is_there(const Checker *checker)
 
 void explain_missing(Checker *checker, const Binding *binding, Finding *finding)
 {
-    if (is_present_otherwise(checker, binding, finding) || has_other_shards(checker, binding, finding))
+    if (explain_by_stray(checker, binding, finding) || explain_by_other_shards(checker, binding, finding))
         return;
     if (binding->claim->locate == LOCATE_BLOB) {
         finding->hint = "put the blob beside the table, or name it with --blob";

@@ -13,6 +13,7 @@ struct ckptcheck_options {
     Arena arena;
     Options values;
     VEC(Setting) settings; /* those that were accepted, in order */
+    atomic_bool cancelled;
 };
 
 /* A copy that lives in the arena, because a result may outlive its options. `options` may be NULL. */

@@ -1,12 +1,10 @@
 /* inspect: observe one file under a manifest that claims nothing about it. */
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "check/check.h"
 #include "engine/engine.h"
 #include "layout/layout.h"
 #include "observe/plan.h"
+#include "store/local_path.h"
 
 /* What the weights hold, and what a pickle names, is shown and is no failure. */
 static bool stops_inspection(const Finding *finding)
@@ -77,16 +75,18 @@ static void inspect(ckptcheck_result *result, const char *path, const Options *g
                              .jobs = given->jobs,
                              .no_pairing = given->no_pairing,
                              .progress = given->progress,
-                             .progress_context = given->progress_context};
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        refuse(result, "cannot open %s: %s", path, show_errno(errno).text);
+                             .progress_context = given->progress_context,
+                             .cancelled = given->cancelled};
+    LocalStatus status;
+    int error = local_look(path, FOLLOW_LINK, &status);
+    if (error) {
+        refuse(result, "cannot open %s: %s", path, show_errno(error).text);
         return;
     }
-    if (!S_ISREG(status.st_mode)) {
+    if (status.kind != NODE_FILE) {
         refuse(result, "cannot inspect %s: it is %s", path,
-               S_ISDIR(status.st_mode) ? "a folder; name a file in it, or use 'ckptcheck verify'"
-                                       : "not a regular file");
+               status.kind == NODE_FOLDER ? "a folder; name a file in it, or use 'ckptcheck verify'"
+                                          : "not a regular file");
         return;
     }
     Plan plan;

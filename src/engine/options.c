@@ -163,6 +163,7 @@ Options options_copy(Arena *arena, const ckptcheck_options *options)
     /* Callbacks have no row, so each is copied by name. */
     copy.progress = options->values.progress;
     copy.progress_context = options->values.progress_context;
+    copy.cancelled = &options->cancelled;
     EACH (const Setting, given, &options->settings) {
         Setting setting = {given->name, given->value ? text_clone(arena, given->value) : NULL};
         call_setter(arena, &setting, &copy);
@@ -177,6 +178,12 @@ void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progre
         options->values.progress = progress;
         options->values.progress_context = context;
     }
+}
+
+void ckptcheck_cancel(ckptcheck_options *options)
+{
+    if (options)
+        options->cancelled = true;
 }
 
 ckptcheck_options *ckptcheck_options_new(void)

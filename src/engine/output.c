@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"
@@ -11,6 +10,7 @@
 #include "engine/engine.h"
 #include "report/escape.h"
 #include "report/report.h"
+#include "store/local_path.h"
 
 typedef struct {
     const ckptcheck_result *result;
@@ -84,18 +84,19 @@ static bool leads_nowhere(int error)
 }
 
 /* These return 0 only if it is sure to be another file, and otherwise EEXIST or the errno of the look. */
-static int refuse_if_same(const char *path, const struct stat *status)
+static int refuse_if_same(const char *path, const LocalStatus *status)
 {
-    struct stat other;
-    if (!path || stat(path, &other) != 0)
-        return !path || leads_nowhere(errno) ? 0 : errno;
-    return other.st_dev == status->st_dev && other.st_ino == status->st_ino ? EEXIST : 0;
+    LocalStatus other;
+    int error = path ? local_look(path, FOLLOW_LINK, &other) : ENOENT;
+    if (error)
+        return leads_nowhere(error) ? 0 : error;
+    return other.device == status->device && other.inode == status->inode ? EEXIST : 0;
 }
 
-static int refuse_if_checked(const Report *report, const struct stat *status)
+static int refuse_if_checked(const Report *report, const LocalStatus *status)
 {
     EACH (const FileId, input, &report->inputs)
-        if (input->device == (uint64_t)status->st_dev && input->inode == (uint64_t)status->st_ino)
+        if (input->device == status->device && input->inode == status->inode)
             return EEXIST;
     int error = refuse_if_same(report->manifest_path, status);
     EACH (const Baseline, baseline, &report->baselines)
@@ -105,7 +106,7 @@ static int refuse_if_checked(const Report *report, const struct stat *status)
 }
 
 /* An option may have left a listed file unopened, and it is the release's all the same. */
-static int refuse_if_unread(const Report *report, const struct stat *status)
+static int refuse_if_unread(const Report *report, const LocalStatus *status)
 {
     char listed[PATH_MAX];
     int error = 0;
@@ -130,18 +131,19 @@ static int write_in_place(const char *path, const Output *output)
 int ckptcheck_report_save(const ckptcheck_result *result, const char *format, unsigned flags, const char *path)
 {
     Output output;
-    struct stat status;
+    LocalStatus status;
     if (!prepare(&output, result, format, flags))
         return EINVAL;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT ? write_atomically(path, true, write_output, &output) : errno;
-    int error = refuse_if_checked(result->report, &status);
+    int error = local_look(path, FOLLOW_LINK, &status);
+    if (error)
+        return error == ENOENT ? write_atomically(path, true, write_output, &output) : error;
+    error = refuse_if_checked(result->report, &status);
     if (!error)
         error = refuse_if_unread(result->report, &status);
     if (error)
         return error;
     /* /dev/stdout may lead to a regular file, which is not ours to replace. */
-    if (!S_ISREG(status.st_mode) || starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+    if (status.kind != NODE_FILE || starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
         starts_with(path, "/proc/"))
         return write_in_place(path, &output);
     return write_atomically(path, true, write_output, &output);

@@ -55,6 +55,8 @@ ckptcheck_result *run_command(Command command, const char *path, const ckptcheck
         return NULL;
     Options values = options_copy(&result->arena, options);
     path = text_clone(&result->arena, path ? path : ".");
+    if (options_are_cancelled(&values))
+        arena_fail(&result->arena, "cancelled");
     if (!result->arena.failed)
         command(result, path, &values);
 
@@ -65,7 +67,9 @@ ckptcheck_result *run_command(Command command, const char *path, const ckptcheck
         publish_findings(result, result->inspection ? &result->inspection->findings : &result->report->findings);
     }
     if (result->arena.failed || !has_answer) {
-        const char *error = result->arena.failed || !result->error ? "out of memory" : result->error;
+        const char *error = result->arena.failed ? result->arena.reason : result->error;
+        if (!error)
+            error = "out of memory";
         *result = (ckptcheck_result){.arena = result->arena, .status = CKPTCHECK_ERROR, .error = error};
     }
     return result;

@@ -4,6 +4,7 @@
 
 #include "base/fault.h"
 #include "model/claims.h"
+#include "model/pieces.h"
 
 typedef enum {
     PRESENCE_UNOPENED,
@@ -26,7 +27,7 @@ typedef struct {
     Digest sha256;
 } Identity;
 
-typedef enum { LINE_ENDS_LF, LINE_ENDS_CRLF, LINE_ENDS_COUNT } LineEnds;
+typedef enum { LINE_ENDS_UNTOUCHED, LINE_ENDS_LF, LINE_ENDS_CRLF } LineEnds;
 
 typedef struct Folder Folder;
 typedef struct Model Model;
@@ -48,7 +49,9 @@ typedef struct {
     const Digest *other_digests; /* by DigestAlgorithm, if a claim asked for any but SHA-256 */
     ContentKind content;
     const Identity *pointee;   /* what a Git LFS pointer points at */
-    const Identity *converted; /* text that is not as declared, by LineEnds */
+    LineEnds line_ends;        /* what a file that is not as declared was converted to */
+    bool line_ends_are_proven; /* by the declared digest */
+    const PieceFacts *pieces;  /* NULL if there is nothing to say of them */
     Inventory *inventory;      /* NULL if of no known format, or not probed */
     const Doc *config;
     const char *wrapping;

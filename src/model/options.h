@@ -2,6 +2,8 @@
 #ifndef CKPTCHECK_MODEL_OPTIONS_H
 #define CKPTCHECK_MODEL_OPTIONS_H
 
+#include <stdatomic.h>
+
 #include "base/arena.h"
 #include "base/number.h"
 #include "ckptcheck/ckptcheck.h"
@@ -28,7 +30,13 @@ typedef struct {
     bool denied[RULE_COUNT];
     ckptcheck_progress_fn progress;
     void *progress_context;
+    const atomic_bool *cancelled; /* or NULL */
 } Options;
+
+static inline bool options_are_cancelled(const Options *options)
+{
+    return options->cancelled && atomic_load_explicit(options->cancelled, memory_order_relaxed);
+}
 
 const char *mode_name(Mode mode);
 

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "names/classify.h"
 #include "observe/plan.h"
+#include "store/local_path.h"
 
 /* In rising order of trust. */
 typedef enum { FIT_NONE, FIT_KIND, FIT_SIZE, FIT_USUAL_NAME } Fit;
@@ -18,17 +19,15 @@ static bool has_declared_size(Search *search, const char *path)
 {
     Plan *plan = search->plan;
     const FileClaim *claim = search->claim;
-    Job job = {.node = tree_resolve(&plan->tree, path, false).node};
-    if (!claim->bytes.known || !job.node || job.node->kind != NODE_FILE)
+    const Node *node = tree_resolve(&plan->tree, path, false).node;
+    if (!claim->bytes.known || !node || node->kind != NODE_FILE)
         return false;
-    Desk desk = {0};
-    Opened opened;
-    bool fits = job_measure(&desk, &job, &opened) && (uint64_t)opened.status.st_size == claim->bytes.value;
-    if (job.file.presence == PRESENCE_UNREADABLE)
-        search->unmeasured = plan_absent(plan, path, PRESENCE_UNREADABLE, text_clone(plan->arena, job.file.detail));
-    folder_cache_close(&desk.cache);
-    arena_discard(&desk.arena, plan->arena);
-    return fits;
+    uint64_t size;
+    int error = tree_measure(&plan->tree, node, &size);
+    if (error > 0)
+        search->unmeasured =
+            plan_absent(plan, path, PRESENCE_UNREADABLE, text_clone(plan->arena, show_errno(error).text));
+    return !error && size == claim->bytes.value;
 }
 
 static Fit fit_of(Search *search, const char *path)
@@ -84,9 +83,9 @@ static void locate_blob(Search *search, Jobs *candidates)
     const char *beside = plan->manifest_path ? path_dirname(plan->arena, plan->manifest_path) : "";
     if (given) {
         /* The user named it, so it may lie anywhere. A name that is not in the current folder is beneath the root. */
-        struct stat status;
+        LocalStatus status;
         add_candidate(plan, candidates,
-                      stat(given, &status) == 0
+                      local_look(given, FOLLOW_LINK, &status) == 0
                           ? plan_request_named(plan, given, ROLE_DATA)
                           : plan_request(plan, path_normalise(plan->arena, given, false), ROLE_DATA, false));
         return;

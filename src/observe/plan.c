@@ -1,16 +1,13 @@
 #include "observe/plan.h"
 
-#include "base/cpus.h"
 #include "base/path.h"
-#include "base/pool.h"
 #include "names/classify.h"
-#include "observe/survey.h"
+#include "observe/read_files.h"
 
 bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *root, Fault *fault)
 {
     *plan = (Plan){.arena = arena, .options = options};
-    plan->workers = (size_t)min_u64(options->jobs ? options->jobs : cpus_available(), MOST_WORKERS);
-    int error = tree_open(&plan->tree, arena, root, plan->workers, options->follow_symlinks);
+    int error = tree_open(&plan->tree, arena, options, root);
     if (error)
         return fail(fault, FAULT_IO, "cannot open the folder %.250s: %s", root, show_errno(error).text);
     plan->release = arena_copy(arena, &(Release){.root = root}, 1, sizeof *plan->release);
@@ -152,7 +149,7 @@ void plan_read(Plan *plan)
             job->is_pending = false;
             forget_facts(job);
         }
-        read_files(plan->arena, plan->options, plan->workers, round.items, round.count);
+        read_files(&plan->tree, round.items, round.count);
         Jobs naming = {0};
         for (size_t i = 0; i < round.count; i++) {
             if (!round.items[i]->given_views && round.items[i]->file.inventory)

@@ -4,13 +4,13 @@
 
 #include "model/options.h"
 #include "observe/job.h"
+#include "observe/tree.h"
 
 typedef VEC(Job *) Jobs;
 
 typedef struct {
     Arena *arena;
     const Options *options;
-    size_t workers;
     Tree tree;
     const char *dropped_prefix; /* that the manifest's paths have, and the root does not */
     const char *manifest_path;  /* beneath the root, or NULL */

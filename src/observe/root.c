@@ -1,16 +1,15 @@
 /* Where a manifest's paths start. One root is inferred for the whole manifest. */
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 
 #include "base/path.h"
 #include "observe/plan.h"
+#include "store/local_path.h"
 
 /* The folder above, spelt as simply as stays true when links are involved. */
 static const char *parent_of(Arena *arena, const char *folder)
 {
-    struct stat status;
-    if (word_in(path_basename(folder), ". ..") || lstat(folder, &status) != 0 || S_ISLNK(status.st_mode))
+    LocalStatus status;
+    if (word_in(path_basename(folder), ". ..") || local_look(folder, KEEP_LINK, &status) || status.kind == NODE_LINK)
         return path_join(arena, folder, "..");
     const char *parent = path_dirname(arena, folder);
     return *parent ? parent : ".";
@@ -71,8 +70,9 @@ int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath)
     *beneath = NULL;
     char real[PATH_MAX];
     const char *folder = path_dirname(plan->arena, path);
-    if (!realpath(*folder ? folder : ".", real))
-        return errno == ENOENT || errno == ENOTDIR ? 0 : errno;
+    int error = local_real_path(*folder ? folder : ".", real);
+    if (error)
+        return error == ENOENT || error == ENOTDIR ? 0 : error;
     *beneath = path_beneath(path_join(plan->arena, real, path_basename(path)), plan->tree.real_root);
     return 0;
 }

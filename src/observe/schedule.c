@@ -1,79 +1,64 @@
 /*
- * A file in progress is a lane: a ring of chunks that are read and checked, then hashed in order. A worker owns one
- * lane or two. It usually fills its own ring one chunk at a time, so the chunk is still in cache when it is hashed; but
+ * A section in progress is a lane: a ring of chunks that are read and checked, then hashed in order. A worker owns one
+ * lane or two. It usually reads for itself one chunk at a time, so the chunk is still in cache when it is hashed; but
  * anyone may fill the ring of a lone lane, which takes everything except the hash off that core.
  *
  * One lock guards the scheduler and the lanes' counters. It is dropped around all reading and hashing.
  */
 #include "observe/schedule.h"
 
-#include <pthread.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/io.h"
 #include "base/pool.h"
+#include "observe/load.h"
+#include "observe/progress.h"
+#include "observe/section.h"
 
-enum { RING_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, SWAP_MARGIN = 64 * CHUNK_BYTES };
+enum { RING_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, CHUNKS_A_BURST = 16 };
 
-static const double seconds_between_reports = 0.1;
-
-typedef enum { LANE_UNUSED, LANE_STARTING, LANE_PARKED, LANE_ALONE, LANE_PAIRED } LaneState;
-
+/* A file that has been probed. It is in use while it has unfinished sections. */
 typedef struct {
     Reading reading;
+    size_t started, unfinished, count; /* of sections */
+} ActiveFile;
+
+typedef enum { LANE_UNUSED, LANE_PROBING, LANE_PARKED, LANE_ALONE, LANE_PAIRED } LaneState;
+
+typedef struct {
+    ActiveFile *file;
+    Section section;
     uint8_t *ring;
+    Chunk chunks[MOST_SLOTS];
     LaneState state;
-    uint64_t size, taken, hashed;
+    uint64_t unread, unhashed;
     size_t head, ready; /* the next slot to hash, and how many are filled from there */
     bool is_filling, is_awaited, has_failed;
 } Lane;
 
 typedef struct {
-    Desk desk;
     Lane *lanes[2];
     size_t count;
+    JobContext context;
 } Worker;
 
 typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    const Options *options;
     Load load;
-    Opened *files; /* largest first */
+    OpenJob *files; /* those with the longest sections first */
     size_t file_count, next_file, unfinished, sleepers;
-    Lane *lanes; /* two a worker */
+    Lane *lanes;        /* two a worker */
+    ActiveFile *active; /* as many: a file is probed only when every other active one is in a lane */
     size_t slots;
     Worker *workers;
     uint64_t bytes_total;
-    double last_report;
+    Progress progress;
 } Scheduler;
 
-bool load_is_dominated_by(const Load *load, uint64_t size)
+static size_t lane_count(const Scheduler *scheduler)
 {
-    return load->workers > 1 &&
-           (double)size * (double)(load->workers - 1) * load->pair_gain >= (double)(load->bytes_left - size);
-}
-
-bool load_wants_pairing(const Load *load, uint64_t own_size)
-{
-    return load->pair_gain > 1 && load->files_waiting > load->free_workers && !load_is_dominated_by(load, own_size);
-}
-
-bool load_wants_swap(const Load *load, uint64_t own_size, uint64_t waiting_size)
-{
-    return !load->free_workers && waiting_size > own_size + SWAP_MARGIN &&
-           waiting_size >= load->bytes_left / load->workers;
-}
-
-static Lane *lanes_end(const Scheduler *scheduler)
-{
-    return scheduler->lanes + 2 * scheduler->load.workers;
-}
-
-static uint64_t left_in(const Lane *lane)
-{
-    return lane->size - lane->hashed;
+    return 2 * scheduler->load.workers;
 }
 
 static void wait_for_change(Scheduler *scheduler)
@@ -89,24 +74,39 @@ static void announce(Scheduler *scheduler)
         pthread_cond_broadcast(&scheduler->changed);
 }
 
+/* ---- Who has which section ---- */
+
 /* The lane in that state with the most left, or NULL. */
 static Lane *find_lane(const Scheduler *scheduler, LaneState state)
 {
     Lane *found = NULL;
-    for (Lane *lane = scheduler->lanes; lane < lanes_end(scheduler); lane++)
-        if (lane->state == state && (!found || left_in(lane) > left_in(found)))
+    for (Lane *lane = scheduler->lanes; lane < scheduler->lanes + lane_count(scheduler); lane++)
+        if (lane->state == state && (!found || lane->unhashed > found->unhashed))
             found = lane;
     return found;
 }
 
-/* The size of the largest waiting file, and its lane: a parked one, or an unused one for a new file. */
+static ActiveFile *find_file_with_waiting_section(const Scheduler *scheduler)
+{
+    for (ActiveFile *file = scheduler->active; file < scheduler->active + lane_count(scheduler); file++)
+        if (file->started < file->count)
+            return file;
+    return NULL;
+}
+
+/* The size of the largest waiting section, and its lane: a parked one, or an unused one for a new section. */
 static uint64_t largest_waiting(const Scheduler *scheduler, Lane **lane)
 {
+    const ActiveFile *file = find_file_with_waiting_section(scheduler);
+    Lane *unused = file || scheduler->next_file < scheduler->file_count ? find_lane(scheduler, LANE_UNUSED) : NULL;
+    uint64_t new_size = 0;
+    if (unused && file)
+        new_size = file->reading.pass.sections[file->started].range.length;
+    else if (unused)
+        new_size = reading_longest_section(&scheduler->files[scheduler->next_file]);
     *lane = find_lane(scheduler, LANE_PARKED);
-    Lane *unused = scheduler->next_file < scheduler->file_count ? find_lane(scheduler, LANE_UNUSED) : NULL;
-    uint64_t new_size = unused ? (uint64_t)scheduler->files[scheduler->next_file].status.st_size : 0;
-    if (*lane && left_in(*lane) >= new_size)
-        return left_in(*lane);
+    if (*lane && (*lane)->unhashed >= new_size)
+        return (*lane)->unhashed;
     *lane = unused;
     return new_size;
 }
@@ -125,47 +125,93 @@ static void release_lane(Scheduler *scheduler, Worker *worker, size_t index, Lan
 {
     worker->lanes[index]->state = state;
     worker->lanes[index] = worker->lanes[worker->count - 1];
-    scheduler->load.files_waiting += state == LANE_PARKED;
+    scheduler->load.sections_waiting += state == LANE_PARKED;
     set_lanes(scheduler, worker, worker->count - 1);
 }
 
-static bool open_lane(Desk *desk, Lane *lane, Opened *file, size_t slots)
+/* Puts the sections of a file's pass in the queue. With none, the file is done. */
+static void offer_sections(Scheduler *scheduler, ActiveFile *file, size_t count)
 {
-    if (file->fd < 0 && !job_open(desk, file->job, file))
-        return false;
-    if (!lane->ring)
-        lane->ring = aligned_alloc(CHUNK_ALIGNMENT, slots * CHUNK_BYTES);
-    if (!lane->ring) {
-        desk->arena.failed = true;
-        close(file->fd);
-        return false;
-    }
-    reading_start(desk, &lane->reading, file);
-    return true;
+    uint64_t size = count ? file->reading.source.file.size : 0;
+    file->started = 0;
+    file->count = file->unfinished = count;
+    scheduler->load.sections_waiting += count;
+    scheduler->load.bytes_left += size;
+    scheduler->bytes_total += size;
+    scheduler->unfinished -= !count;
+}
+
+/* Returns the number of sections. */
+static size_t probe_file(JobContext *context, Reading *reading, OpenJob *open)
+{
+    if (!open->file.is_open && !job_open(context, open->job, open))
+        return 0;
+    reading_start(context, reading, open);
+    size_t count = reading->pass.section_count;
+    if (!count)
+        reading_finish(context, reading);
+    return count;
+}
+
+/* The lane is held meanwhile only to bound the number of open files. */
+static void start_file(Scheduler *scheduler, Worker *worker, Lane *lane)
+{
+    OpenJob *open = &scheduler->files[scheduler->next_file++];
+    uint64_t measured = open->file.size;
+    ActiveFile *file = scheduler->active;
+    while (file->unfinished)
+        file++;
+    file->unfinished = 1;
+    lane->state = LANE_PROBING;
+    pthread_mutex_unlock(&scheduler->lock);
+    size_t count = probe_file(&worker->context, &file->reading, open);
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->load.bytes_left -= measured;
+    scheduler->bytes_total -= measured;
+    offer_sections(scheduler, file, count);
+    release_lane(scheduler, worker, worker->count - 1, LANE_UNUSED);
+}
+
+static void start_section(Scheduler *scheduler, Lane *lane, ActiveFile *file)
+{
+    uint8_t *ring = lane->ring ? lane->ring : aligned_alloc(CHUNK_ALIGNMENT, scheduler->slots * CHUNK_BYTES);
+    *lane = (Lane){.file = file, .ring = ring, .state = lane->state, .has_failed = !ring};
+    file_source_accept(&file->reading.source, ring ? 0 : ENOMEM);
+    section_start(&lane->section, &file->reading, file->started++, scheduler->load.pair_gain <= 1);
+    lane->unread = lane->unhashed = lane->section.pass->range.length;
 }
 
 static void take_lane(Scheduler *scheduler, Worker *worker, Lane *lane)
 {
     bool is_new = lane->state == LANE_UNUSED;
-    scheduler->load.files_waiting--;
+    scheduler->load.sections_waiting--;
     worker->lanes[worker->count] = lane;
     set_lanes(scheduler, worker, worker->count + 1);
-    if (!is_new)
-        return;
-    Opened *file = &scheduler->files[scheduler->next_file++];
-    uint64_t measured = (uint64_t)file->status.st_size;
-    *lane = (Lane){.ring = lane->ring, .state = LANE_STARTING};
+    ActiveFile *file = is_new ? find_file_with_waiting_section(scheduler) : NULL;
+    if (file)
+        start_section(scheduler, lane, file);
+    else if (is_new)
+        start_file(scheduler, worker, lane);
+}
+
+static void finish_lane(Scheduler *scheduler, Worker *worker, size_t index)
+{
+    Lane *lane = worker->lanes[index];
+    ActiveFile *file = lane->file;
     pthread_mutex_unlock(&scheduler->lock);
-    bool is_open = open_lane(&worker->desk, lane, file, scheduler->slots);
+    section_finish(&lane->section);
     pthread_mutex_lock(&scheduler->lock);
-    lane->size = is_open ? (uint64_t)file->status.st_size : 0;
-    scheduler->load.bytes_left += lane->size - measured;
-    scheduler->bytes_total += lane->size - measured;
-    scheduler->unfinished -= !is_open;
-    if (is_open)
-        set_lanes(scheduler, worker, worker->count);
-    else
-        release_lane(scheduler, worker, worker->count - 1, LANE_UNUSED);
+    scheduler->load.bytes_left -= lane->unhashed;
+    lane->unread = lane->unhashed = 0;
+    if (file->unfinished > 1) {
+        file->unfinished--;
+    } else {
+        pthread_mutex_unlock(&scheduler->lock);
+        bool is_done = reading_finish(&worker->context, &file->reading);
+        pthread_mutex_lock(&scheduler->lock);
+        offer_sections(scheduler, file, is_done ? 0 : file->reading.pass.section_count);
+    }
+    release_lane(scheduler, worker, index, LANE_UNUSED);
 }
 
 /* Returns whether the worker's lanes changed. */
@@ -173,17 +219,17 @@ static bool rebalance(Scheduler *scheduler, Worker *worker)
 {
     const Load *load = &scheduler->load;
     if (worker->count == 2) {
-        bool hands_over = load->free_workers > load->files_waiting;
+        bool hands_over = load->free_workers > load->sections_waiting;
         if (hands_over)
-            release_lane(scheduler, worker, left_in(worker->lanes[0]) > left_in(worker->lanes[1]), LANE_PARKED);
+            release_lane(scheduler, worker, worker->lanes[0]->unhashed > worker->lanes[1]->unhashed, LANE_PARKED);
         return hands_over;
     }
     Lane *waiting = NULL;
-    uint64_t waiting_size = load->files_waiting ? largest_waiting(scheduler, &waiting) : 0;
+    uint64_t waiting_size = load->sections_waiting ? largest_waiting(scheduler, &waiting) : 0;
     if (!waiting)
         return false;
-    if (worker->count && !load_wants_pairing(load, left_in(worker->lanes[0]))) {
-        if (!load_wants_swap(load, left_in(worker->lanes[0]), waiting_size))
+    if (worker->count && !load_wants_pairing(load, worker->lanes[0]->unhashed)) {
+        if (!load_wants_swap(load, worker->lanes[0]->unhashed, waiting_size))
             return false;
         release_lane(scheduler, worker, 0, LANE_PARKED);
     }
@@ -191,56 +237,50 @@ static bool rebalance(Scheduler *scheduler, Worker *worker)
     return true;
 }
 
+/* ---- Reading and hashing ---- */
+
 static bool can_fill(const Scheduler *scheduler, const Lane *lane)
 {
-    return !lane->is_filling && !lane->has_failed && lane->taken < lane->size && lane->ready < scheduler->slots;
+    return !lane->is_filling && !lane->has_failed && lane->unread && lane->ready < scheduler->slots;
 }
 
 static void fill(Scheduler *scheduler, Lane *lane)
 {
     if (!lane->ready)
         lane->head = 0;
-    uint8_t *slot = lane->ring + (lane->head + lane->ready) % scheduler->slots * CHUNK_BYTES;
-    uint64_t offset = lane->taken;
-    size_t length = (size_t)min_u64(lane->size - offset, CHUNK_BYTES);
+    size_t slot = (lane->head + lane->ready) % scheduler->slots;
     lane->is_filling = true;
     pthread_mutex_unlock(&scheduler->lock);
-    bool taken = reading_take(&lane->reading, offset, slot, length);
+    bool is_read = section_read(&lane->section, lane->ring + slot * CHUNK_BYTES, &lane->chunks[slot]);
+    if (is_read)
+        section_consume(&lane->section, lane->chunks[slot]);
     pthread_mutex_lock(&scheduler->lock);
     lane->is_filling = false;
-    lane->has_failed = !taken;
-    lane->taken += length;
-    lane->ready += taken;
+    lane->has_failed = !is_read;
+    lane->unread -= is_read ? lane->chunks[slot].length : 0;
+    lane->ready += is_read;
     if (lane->is_awaited)
         announce(scheduler);
+}
+
+static bool is_dominant(const Scheduler *scheduler, const Lane *lane)
+{
+    return lane->state == LANE_ALONE && load_is_dominated_by(&scheduler->load, lane->unhashed);
 }
 
 /* A free worker reads for any lone lane; a busy one only for a dominant one. */
 static bool help(Scheduler *scheduler, const Worker *worker)
 {
-    const Load *load = &scheduler->load;
-    if (worker->count == 1 && load_is_dominated_by(load, left_in(worker->lanes[0])))
+    if (worker->count && is_dominant(scheduler, worker->lanes[0]))
         return false;
     Lane *neediest = NULL;
-    for (Lane *lane = scheduler->lanes; lane < lanes_end(scheduler); lane++)
+    for (Lane *lane = scheduler->lanes; lane < scheduler->lanes + lane_count(scheduler); lane++)
         if (lane->state == LANE_ALONE && can_fill(scheduler, lane) && (!neediest || lane->ready < neediest->ready) &&
-            (!worker->count || load_is_dominated_by(load, left_in(lane))))
+            (!worker->count || is_dominant(scheduler, lane)))
             neediest = lane;
     if (neediest)
         fill(scheduler, neediest);
     return neediest != NULL;
-}
-
-static void finish_lane(Scheduler *scheduler, Worker *worker, size_t index)
-{
-    Lane *lane = worker->lanes[index];
-    pthread_mutex_unlock(&scheduler->lock);
-    reading_finish(&worker->desk, &lane->reading);
-    pthread_mutex_lock(&scheduler->lock);
-    scheduler->load.bytes_left -= left_in(lane);
-    scheduler->unfinished--;
-    lane->size = lane->hashed = 0;
-    release_lane(scheduler, worker, index, LANE_UNUSED);
 }
 
 /* Returns whether each of the worker's lanes has a chunk to hash. */
@@ -261,45 +301,84 @@ static bool make_ready(Scheduler *scheduler, Worker *worker)
     return true;
 }
 
-static void report_progress(Scheduler *scheduler)
+static void hash(const Worker *worker, const Chunk chunks[2])
 {
-    const Options *options = scheduler->options;
-    if (!options->progress || monotonic_seconds() - scheduler->last_report < seconds_between_reports)
-        return;
-    scheduler->last_report = monotonic_seconds();
-    options->progress(scheduler->bytes_total - scheduler->load.bytes_left, scheduler->bytes_total,
-                      options->progress_context);
+    if (worker->count == 2)
+        section_hash_pair(&worker->lanes[0]->section, chunks[0], &worker->lanes[1]->section, chunks[1]);
+    else
+        section_hash(&worker->lanes[0]->section, chunks[0]);
 }
 
-static void hash_chunks(Scheduler *scheduler, Worker *worker)
+static void count_as_hashed(Scheduler *scheduler, Lane *lane, uint64_t bytes)
 {
-    Sha256Feed feeds[2] = {{0}};
-    for (size_t i = 0; i < worker->count; i++) {
-        Lane *lane = worker->lanes[i];
-        feeds[i] = (Sha256Feed){&lane->reading.hash, lane->ring + lane->head * CHUNK_BYTES,
-                                (size_t)min_u64(left_in(lane), CHUNK_BYTES)};
-    }
+    lane->unhashed -= bytes;
+    scheduler->load.bytes_left -= bytes;
+    progress_update(&scheduler->progress, scheduler->bytes_total - scheduler->load.bytes_left, scheduler->bytes_total);
+}
+
+static void hash_from_rings(Scheduler *scheduler, Worker *worker)
+{
+    Chunk chunks[2] = {{0}};
+    for (size_t i = 0; i < worker->count; i++)
+        chunks[i] = worker->lanes[i]->chunks[worker->lanes[i]->head];
     pthread_mutex_unlock(&scheduler->lock);
-    if (worker->count == 2)
-        sha256_feed_pair(feeds[0], feeds[1]);
-    else
-        sha256_feed(feeds[0].hash, feeds[0].data, feeds[0].length);
+    hash(worker, chunks);
     pthread_mutex_lock(&scheduler->lock);
     for (size_t i = 0; i < worker->count; i++) {
         Lane *lane = worker->lanes[i];
-        lane->hashed += feeds[i].length;
+        count_as_hashed(scheduler, lane, chunks[i].length);
         lane->head = (lane->head + 1) % scheduler->slots;
-        scheduler->load.bytes_left -= feeds[i].length;
         /* Waking a helper costs the hashing core time, so it is done once for half a ring. */
         if (--lane->ready == scheduler->slots / 2)
             announce(scheduler);
     }
-    report_progress(scheduler);
 }
 
-static void work(void *context, size_t index)
+/* Whether the worker can neither expect help nor is wanted to give it, and so need not take the lock for each chunk. */
+static bool is_on_its_own(const Scheduler *scheduler, const Worker *worker)
 {
-    Scheduler *scheduler = context;
+    const Lane *longest = find_lane(scheduler, LANE_ALONE);
+    bool is_alone = !scheduler->load.free_workers && !(longest && is_dominant(scheduler, longest));
+    for (size_t i = 0; i < worker->count; i++)
+        is_alone = is_alone && !worker->lanes[i]->ready && can_fill(scheduler, worker->lanes[i]);
+    return is_alone;
+}
+
+/* The hash goes first: it is slow enough to hide the wait for memory, and leaves the chunk in cache for the rest. */
+static void work_in_a_burst(Scheduler *scheduler, Worker *worker)
+{
+    uint64_t done[2] = {0};
+    bool has_failed[2] = {false};
+    for (size_t i = 0; i < worker->count; i++)
+        worker->lanes[i]->is_filling = true;
+    pthread_mutex_unlock(&scheduler->lock);
+    bool goes_on = true;
+    for (size_t turn = 0; goes_on && turn < CHUNKS_A_BURST; turn++) {
+        Chunk chunks[2] = {{0}};
+        for (size_t i = 0; i < worker->count; i++)
+            has_failed[i] = !section_read(&worker->lanes[i]->section, worker->lanes[i]->ring, &chunks[i]);
+        hash(worker, chunks);
+        for (size_t i = 0; i < worker->count; i++) {
+            if (!has_failed[i])
+                section_consume(&worker->lanes[i]->section, chunks[i]);
+            done[i] += chunks[i].length;
+            goes_on = goes_on && !has_failed[i] && done[i] < worker->lanes[i]->unread;
+        }
+    }
+    pthread_mutex_lock(&scheduler->lock);
+    for (size_t i = 0; i < worker->count; i++) {
+        Lane *lane = worker->lanes[i];
+        lane->is_filling = false;
+        lane->has_failed = has_failed[i];
+        lane->unread -= done[i];
+        count_as_hashed(scheduler, lane, done[i]);
+    }
+    announce(scheduler);
+}
+
+static void work(void *argument, size_t index)
+{
+    Scheduler *scheduler = argument;
     Worker *worker = &scheduler->workers[index];
     pthread_mutex_lock(&scheduler->lock);
     while (scheduler->unfinished) {
@@ -307,54 +386,73 @@ static void work(void *context, size_t index)
             continue;
         if (!worker->count)
             wait_for_change(scheduler);
+        else if (is_on_its_own(scheduler, worker))
+            work_in_a_burst(scheduler, worker);
         else if (make_ready(scheduler, worker))
-            hash_chunks(scheduler, worker);
+            hash_from_rings(scheduler, worker);
     }
     pthread_mutex_unlock(&scheduler->lock);
 }
 
-static int compare_largest_first(const void *a, const void *b)
+/* ---- Setting out ---- */
+
+static int compare_longest_first(const void *a, const void *b)
 {
-    return compare_u64((uint64_t)((const Opened *)b)->status.st_size, (uint64_t)((const Opened *)a)->status.st_size);
+    return compare_u64(reading_longest_section(b), reading_longest_section(a));
 }
 
-void schedule_files(Arena *arena, const Options *options, size_t workers, Opened *files, size_t count)
+static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
 {
-    /* One worker to hash each file and one to read for it are all that can be used. */
-    workers = (size_t)min_u64(workers, 2 * (uint64_t)count);
+    Load load = {.pair_gain = 1, .sections_waiting = count};
+    uint64_t sections = 0;
+    for (const OpenJob *open = files; open < files + count; open++) {
+        load.bytes_left += open->file.size;
+        sections += open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
+    }
+    /* One worker to hash each section and one to read for it are all that can be used. */
+    load.workers = load.free_workers = (size_t)min_u64(tree->workers, 2 * sections);
+    if (sections > load.workers && !tree->options->no_pairing)
+        load.pair_gain = sha256_pair_gain();
+    return load;
+}
+
+static void run(Scheduler *scheduler, Tree *tree)
+{
+    size_t workers = scheduler->load.workers;
+    for (size_t i = 0; i < workers; i++)
+        job_context_start(&scheduler->workers[i].context, tree->store, tree->options);
+    progress_begin(&scheduler->progress, tree->options, scheduler->bytes_total);
+    pool_run(workers, work, scheduler);
+    progress_stop(&scheduler->progress);
+    for (size_t i = 0; i < lane_count(scheduler); i++)
+        free(scheduler->lanes[i].ring);
+    for (size_t i = 0; i < workers; i++)
+        job_context_end(&scheduler->workers[i].context, tree->arena);
+}
+
+void schedule_files(Tree *tree, OpenJob *files, size_t count)
+{
+    vec_sort(files, count, sizeof *files, compare_longest_first);
+    Arena scratch = {0};
+    Load load = first_load(tree, files, count);
     Scheduler scheduler = {
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
-        .options = options,
-        .load = {.workers = workers, .pair_gain = 1, .files_waiting = count, .free_workers = workers},
+        .load = load,
         .files = files,
         .file_count = count,
         .unfinished = count,
-        .lanes = NEW_ARRAY(arena, Lane, 2 * workers),
-        .slots = (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / (2 * workers), MOST_SLOTS),
-        .workers = NEW_ARRAY(arena, Worker, workers),
-        .last_report = monotonic_seconds(),
+        .lanes = NEW_ARRAY(&scratch, Lane, 2 * load.workers),
+        .active = NEW_ARRAY(&scratch, ActiveFile, 2 * load.workers),
+        .slots = load.workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / load.workers, MOST_SLOTS) : 1,
+        .workers = NEW_ARRAY(&scratch, Worker, load.workers),
+        .bytes_total = load.bytes_left,
     };
-    if (!scheduler.lanes || !scheduler.workers) {
-        for (size_t i = 0; i < count; i++)
-            if (files[i].fd >= 0)
-                close(files[i].fd);
-        return;
-    }
-    vec_sort(files, count, sizeof *files, compare_largest_first);
-    for (size_t i = 0; i < count; i++)
-        scheduler.bytes_total += (uint64_t)files[i].status.st_size;
-    scheduler.load.bytes_left = scheduler.bytes_total;
-    if (count > workers && !options->no_pairing)
-        scheduler.load.pair_gain = sha256_pair_gain();
-
-    pool_run(workers, work, &scheduler);
-    for (Lane *lane = scheduler.lanes; lane < lanes_end(&scheduler); lane++)
-        free(lane->ring);
-    for (size_t i = 0; i < workers; i++) {
-        folder_cache_close(&scheduler.workers[i].desk.cache);
-        arena_adopt(arena, &scheduler.workers[i].desk.arena);
-    }
+    if (!scratch.failed && !tree->arena->failed)
+        run(&scheduler, tree);
+    for (size_t i = scheduler.next_file; i < count; i++)
+        store_close_file(&files[i].file);
     pthread_cond_destroy(&scheduler.changed);
     pthread_mutex_destroy(&scheduler.lock);
+    arena_discard(&scratch, tree->arena);
 }

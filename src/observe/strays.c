@@ -1,4 +1,5 @@
 /* What lies beneath the root that no entry lists. */
+#include "base/io.h"
 #include "base/limit.h"
 #include "base/path.h"
 #include "names/classify.h"
@@ -15,37 +16,38 @@ typedef struct {
     const Node *top; /* the root, or a folder outside that a link leads to */
     const char *top_path;
     Map *entered; /* the real paths of such folders */
-} Walk;
+} StraySearch;
 
-static bool is_within_reach(const Walk *walk, const Node *folder)
+static bool is_within_reach(const StraySearch *search, const Node *folder)
 {
-    if (walk->reach == REACH_ALL || folder->is_claimed)
+    if (search->reach == REACH_ALL || folder->is_claimed)
         return true;
-    return !is_tool_folder(folder->name) && (walk->reach == REACH_RELEASE || folder->parent->is_claimed);
+    return !is_tool_folder(folder->name) && (search->reach == REACH_RELEASE || folder->parent->is_claimed);
 }
 
-static const char *path_of(const Walk *walk, const Node *node)
+static const char *path_of(const StraySearch *search, const Node *node)
 {
-    return node == walk->top ? walk->top_path : path_join(walk->plan->arena, path_of(walk, node->parent), node->name);
+    return node == search->top ? search->top_path
+                               : path_join(search->plan->arena, path_of(search, node->parent), node->name);
 }
 
-static void report(const Walk *walk, const Node *node)
+static void report(const StraySearch *search, const Node *node)
 {
-    const char *path = path_of(walk, node);
-    if (!options_exclude(walk->plan->options, path))
-        walk->visit(walk->context, path, node);
+    const char *path = path_of(search, node);
+    if (!options_exclude(search->plan->options, path))
+        search->visit(search->context, path, node);
 }
 
-static void walk_folder(const Walk *walk, Node *folder, size_t depth);
+static void walk_folder(const StraySearch *search, Node *folder, size_t depth);
 
 /* With --follow-symlinks, a folder outside is part of the release: once, and not if it holds the root. */
-static bool walk_link(const Walk *walk, const Node *link, size_t depth)
+static bool walk_link(const StraySearch *search, const Node *link, size_t depth)
 {
-    Plan *plan = walk->plan;
-    if (!plan->options->follow_symlinks || !is_within_reach(walk, link))
+    Plan *plan = search->plan;
+    if (!plan->options->follow_symlinks || !is_within_reach(search, link))
         return false;
-    Walk inner = *walk;
-    inner.top_path = path_of(walk, link);
+    StraySearch inner = *search;
+    inner.top_path = path_of(search, link);
     Node *folder = tree_resolve(&plan->tree, inner.top_path, false).node;
     if (!folder || folder->kind != NODE_FOLDER)
         return false;
@@ -55,38 +57,38 @@ static bool walk_link(const Walk *walk, const Node *link, size_t depth)
     if (top == &plan->tree.root)
         return false;
     const char *root = plan->tree.real_root;
-    const char *real = path_of(&(Walk){.plan = plan, .top = top, .top_path = top->name}, folder);
+    const char *real = path_of(&(StraySearch){.plan = plan, .top = top, .top_path = top->name}, folder);
     if (text_is(real, root) || path_beneath(real, root) || path_beneath(root, real) ||
-        !map_add(plan->arena, walk->entered, real))
+        !map_add(plan->arena, search->entered, real))
         return false;
     inner.top = folder;
     walk_folder(&inner, folder, depth + 1);
     return true;
 }
 
-static void walk_folder(const Walk *walk, Node *folder, size_t depth)
+static void walk_folder(const StraySearch *search, Node *folder, size_t depth)
 {
     if (folder->is_unexamined)
         return;
     if (depth <= limit_value(LIMIT_DEPTH))
-        tree_list(&walk->plan->tree, folder);
+        tree_list(&search->plan->tree, folder);
     if (!folder->is_listed || folder->error)
-        report(walk, folder);
+        report(search, folder);
     for (size_t i = 0; i < folder->count; i++) {
         Node *child = &folder->children[i];
-        if (text_is(child->name, ".git") || (child->kind == NODE_LINK && walk_link(walk, child, depth)))
+        if (text_is(child->name, ".git") || (child->kind == NODE_LINK && walk_link(search, child, depth)))
             continue;
-        if (child->kind == NODE_FOLDER && is_within_reach(walk, child))
-            walk_folder(walk, child, depth + 1);
-        else if (child->kind != NODE_FOLDER && !child->is_claimed)
-            report(walk, child);
+        if (child->kind == NODE_FOLDER && is_within_reach(search, child))
+            walk_folder(search, child, depth + 1);
+        else if (child->kind != NODE_FOLDER && !child->is_claimed && !is_own_temporary_name(child->name))
+            report(search, child);
     }
 }
 
 void plan_walk(Plan *plan, Reach reach, StrayVisitor visit, void *context)
 {
     plan->tree.root.is_claimed = true;
-    walk_folder(&(Walk){plan, reach, visit, context, &plan->tree.root, "", &(Map){0}}, &plan->tree.root, 0);
+    walk_folder(&(StraySearch){plan, reach, visit, context, &plan->tree.root, "", &(Map){0}}, &plan->tree.root, 0);
 }
 
 static void add_stray(void *context, const char *path, const Node *node)
@@ -124,33 +126,29 @@ static Wanted list_wanted(Plan *plan)
     return wanted;
 }
 
-static bool could_be_wanted(Plan *plan, Desk *desk, const Wanted *wanted, const char *path)
+static bool could_be_wanted(Plan *plan, const Wanted *wanted, const char *path)
 {
-    Job job = {.node = tree_resolve(&plan->tree, path, false).node};
-    Opened opened;
-    if (!job.node || job.node->kind != NODE_FILE)
+    const Node *node = tree_resolve(&plan->tree, path, false).node;
+    if (!node || node->kind != NODE_FILE)
         return false;
     if (map_get(&wanted->extensions, path_extension(path)))
         return true;
-    if (!wanted->sizes.count || !job_measure(desk, &job, &opened))
+    uint64_t size;
+    if (!wanted->sizes.count || tree_measure(&plan->tree, node, &size) != 0)
         return false;
-    uint64_t size = (uint64_t)opened.status.st_size;
     return map_get_bytes(&wanted->sizes, &size, sizeof size) != NULL;
 }
 
 static void hash_suspects(Plan *plan)
 {
     Wanted wanted = list_wanted(plan);
-    Desk desk = {0};
     size_t left = wanted.count * MOST_SUSPECTS_A_FILE;
     EACH (const Stray, stray, &plan->release->strays) {
-        if (left && could_be_wanted(plan, &desk, &wanted, stray->path)) {
+        if (left && could_be_wanted(plan, &wanted, stray->path)) {
             plan_request(plan, stray->path, ROLE_DATA, false);
             left--;
         }
     }
-    folder_cache_close(&desk.cache);
-    arena_discard(&desk.arena, plan->arena);
     if (wanted.count)
         plan_read(plan);
 }

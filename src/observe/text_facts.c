@@ -1,7 +1,6 @@
 #include "observe/text_facts.h"
 
 #include "base/limit.h"
-#include "digest/sha256.h"
 #include "syntax/json_tree.h"
 #include "syntax/text_file.h"
 
@@ -47,32 +46,4 @@ void read_config(Arena *arena, Source *source, File *file, Fault *fault)
     else
         read_in_memory(arena, &stream, file);
     arena_discard(&scratch, arena);
-}
-
-static Identity hash_with_line_end(const uint8_t *bytes, size_t length, const char *line_end)
-{
-    Identity identity = {0};
-    Sha256 hash;
-    sha256_start(&hash);
-    for (const uint8_t *end = bytes + length; bytes < end;) {
-        const uint8_t *feed = memchr(bytes, '\n', (size_t)(end - bytes));
-        size_t line = (size_t)((feed ? feed : end) - bytes);
-        line -= feed && line && feed[-1] == '\r';
-        size_t ending = feed ? strlen(line_end) : 0;
-        sha256_feed(&hash, bytes, line);
-        sha256_feed(&hash, (const uint8_t *)line_end, ending);
-        identity.bytes += line + ending;
-        bytes = feed ? feed + 1 : end;
-    }
-    identity.sha256 = sha256_finish(&hash);
-    return identity;
-}
-
-const Identity *hash_with_other_line_ends(Arena *arena, const uint8_t *bytes, size_t length)
-{
-    if (memchr(bytes, '\0', length))
-        return NULL;
-    const Identity converted[LINE_ENDS_COUNT] = {hash_with_line_end(bytes, length, "\n"),
-                                                 hash_with_line_end(bytes, length, "\r\n")};
-    return arena_copy(arena, converted, LINE_ENDS_COUNT, sizeof *converted);
 }

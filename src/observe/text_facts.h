@@ -8,7 +8,4 @@
 /* Fills `file->config` and `file->wrapping`, or the fault. */
 void read_config(Arena *arena, Source *source, File *file, Fault *fault);
 
-/* What the text would be with each kind of line end, by LineEnds; NULL for binary data. */
-const Identity *hash_with_other_line_ends(Arena *arena, const uint8_t *bytes, size_t length);
-
 #endif

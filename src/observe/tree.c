@@ -1,13 +1,13 @@
 #include "observe/tree.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/limit.h"
+#include "base/cpus.h"
 #include "base/path.h"
+#include "base/pool.h"
+#include "store/local.h"
+#include "store/read.h"
 
 typedef struct {
     Tree *tree;
@@ -18,37 +18,86 @@ typedef struct {
 } Resolution;
 
 /* A snapshot is REPOSITORY/snapshots/REVISION, and its files are links into REPOSITORY/blobs. */
-static const char *find_blobs(Arena *arena, const char *real_root)
+static const char *find_repository(Arena *arena, const char *real_root)
 {
     for (const char *path = real_root; strlen(path) > 1; path = path_dirname(arena, path)) {
         const char *parent = path_dirname(arena, path);
         const char *repository = path_dirname(arena, parent);
         if (text_is(path_basename(parent), "snapshots") && strstr(path_basename(repository), "s--"))
-            return path_join(arena, repository, "blobs");
+            return repository;
     }
     return NULL;
 }
 
-int tree_open(Tree *tree, Arena *arena, const char *root, size_t workers, bool follow_outside)
+/* A repository's blob may itself be a link to one that the whole cache shares, CACHE/blobs/ab/ab12... */
+static bool is_cached_blob(const Tree *tree, const char *real)
 {
-    *tree = (Tree){.arena = arena, .workers = workers, .follow_outside = follow_outside};
-    tree->root = (Node){.name = "", .kind = NODE_FOLDER, .fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
-    char real[PATH_MAX];
-    if (tree->root.fd < 0 || !realpath(root, real))
-        return errno;
-    tree->real_root = text_clone(arena, real);
-    tree->blobs = find_blobs(arena, tree->real_root);
-    return 0;
+    if (!tree->repository)
+        return false;
+    const char *own = path_beneath(real, path_join(tree->arena, tree->repository, "blobs"));
+    if (own)
+        return !strchr(own, '/');
+    const char *cache = path_dirname(tree->arena, tree->repository);
+    const char *shared = path_beneath(real, path_join(tree->arena, cache, "blobs"));
+    return shared && hex_run(shared) == 2 && shared[2] == '/' && !shared[3 + hex_run(shared + 3)];
+}
+
+void tree_open_store(Tree *tree, Arena *arena, const Options *options, Store *store)
+{
+    size_t workers = (size_t)min_u64(options->jobs ? options->jobs : cpus_available(), MOST_WORKERS);
+    *tree = (Tree){
+        .arena = arena,
+        .options = options,
+        .store = store,
+        .session = {.store = store, .arena = arena},
+        .workers = store_workers_allowed(store, workers),
+        .root = {.name = "", .kind = NODE_FOLDER},
+        .real_root = store->real_root,
+        .repository = find_repository(arena, store->real_root),
+    };
+}
+
+int tree_open(Tree *tree, Arena *arena, const Options *options, const char *location)
+{
+    *tree = (Tree){0};
+    Store *store = NULL;
+    int error = local_store_open(arena, location, &store);
+    if (store)
+        tree_open_store(tree, arena, options, store);
+    return error;
 }
 
 void tree_close(Tree *tree)
 {
-    if (tree->arena && tree->root.fd >= 0)
-        close(tree->root.fd);
-    for (size_t i = 0; i < tree->outside.count; i++)
-        close(tree->outside.items[i]->fd);
-    folder_cache_close(&tree->cache);
+    store_end_session(&tree->session);
+    store_close(tree->store);
     *tree = (Tree){0};
+}
+
+int tree_measure(Tree *tree, const Node *file, uint64_t *size)
+{
+    StoreFile measured;
+    int error = store_measure(&tree->session, file, &measured);
+    store_fail_if_own_trouble(tree->arena, error);
+    *size = measured.size;
+    return error;
+}
+
+const uint8_t *tree_read_file(Tree *tree, const Node *file, Limit limit, size_t *length, Fault *fault)
+{
+    StoreFile open;
+    int error = store_open(&tree->session, file, &open);
+    uint8_t *bytes = NULL;
+    if (!error && within_limit(fault, limit, open.size))
+        bytes = arena_alloc(tree->arena, (size_t)open.size + 1, 1);
+    if (bytes)
+        error = store_read_at(&open, &(ReadRequest){{0, open.size}, bytes}, 1);
+    *length = (size_t)open.size;
+    store_close_file(&open);
+    store_fail_if_own_trouble(tree->arena, error);
+    if (error)
+        fail(fault, FAULT_IO, "cannot read it: %s", error > 0 ? show_errno(error).text : "it changed meanwhile");
+    return error ? NULL : bytes;
 }
 
 static Node *stop(Resolution *resolution, Presence presence, const char *detail)
@@ -63,6 +112,7 @@ static Node *stop_on_error(Resolution *resolution, int error)
 {
     if (error == ENOENT || error == ENOTDIR)
         return stop(resolution, PRESENCE_MISSING, NULL);
+    store_fail_if_own_trouble(resolution->tree->arena, error);
     return stop(resolution, PRESENCE_UNREADABLE, text_clone(resolution->tree->arena, show_errno(error).text));
 }
 
@@ -123,31 +173,27 @@ static const char *absolute_path(const Tree *tree, const Node *node)
 static Node *outside_folder(Resolution *resolution, const char *path)
 {
     Tree *tree = resolution->tree;
-    for (size_t i = 0; i < tree->outside.count; i++)
-        if (text_is(tree->outside.items[i]->name, path))
-            return tree->outside.items[i];
-    Node *folder = NEW(tree->arena, Node);
-    int fd = folder ? open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return stop_on_error(resolution, errno);
-    *folder = (Node){.name = path, .kind = NODE_FOLDER, .fd = fd};
-    if (PUSH(tree->arena, &tree->outside, folder))
+    Node *folder = map_get(&tree->outside, path);
+    if (folder)
         return folder;
-    close(fd);
-    return stop_on_error(resolution, ENOMEM);
+    folder = arena_copy(tree->arena, &(Node){.name = path, .kind = NODE_FOLDER}, 1, sizeof *folder);
+    if (!folder)
+        return stop_on_error(resolution, ENOMEM);
+    map_put(tree->arena, &tree->outside, path, folder);
+    return folder;
 }
 
-static Node *walk(Resolution *resolution, Node *node, const char *path, char *spelling);
+static Node *descend(Resolution *resolution, Node *node, const char *path, char *spelling);
 
 /* The system works out where such a path ends, which opens nothing. Only then is it allowed or not. */
 static Node *leave_tree(Resolution *resolution, const char *absolute)
 {
     Tree *tree = resolution->tree;
     char real[PATH_MAX];
-    if (!realpath(absolute, real)) {
-        int error = errno;
+    int error = tree->store->type->real_path ? tree->store->type->real_path(absolute, real) : ENOENT;
+    if (error) {
         const char *inside = path_beneath(absolute, tree->real_root);
-        bool was_allowed = resolution->may_leave || tree->blobs || (inside && !strstr(inside, ".."));
+        bool was_allowed = resolution->may_leave || tree->repository || (inside && !strstr(inside, ".."));
         /* What lies outside is not given away, but a failing disk is no fact about it. */
         bool is_system_fault = error == EIO || error == ENOMEM || error == ESTALE;
         return was_allowed || is_system_fault ? stop_on_error(resolution, error)
@@ -155,12 +201,12 @@ static Node *leave_tree(Resolution *resolution, const char *absolute)
     }
     const char *inside = text_is(real, tree->real_root) ? "" : path_beneath(real, tree->real_root);
     if (inside)
-        return walk(resolution, &tree->root, text_clone(tree->arena, inside), NULL);
+        return descend(resolution, &tree->root, text_clone(tree->arena, inside), NULL);
     const char *folder_path = path_dirname(tree->arena, real);
-    if (!resolution->may_leave && !(tree->blobs && text_is(folder_path, tree->blobs)))
+    if (!resolution->may_leave && !is_cached_blob(tree, real))
         return stop(resolution, PRESENCE_OUTSIDE, NULL);
     Node *folder = outside_folder(resolution, folder_path);
-    return folder ? walk(resolution, folder, text_clone(tree->arena, path_basename(real)), NULL) : NULL;
+    return folder ? descend(resolution, folder, text_clone(tree->arena, path_basename(real)), NULL) : NULL;
 }
 
 static Node *follow_link(Resolution *resolution, const Node *link)
@@ -169,14 +215,13 @@ static Node *follow_link(Resolution *resolution, const Node *link)
     char target[PATH_MAX];
     if (++resolution->links > limit_value(LIMIT_LINKS))
         return stop(resolution, PRESENCE_UNREADABLE, "its links form a loop, or pass the link count limit");
-    int folder = folder_open(&tree->cache, link->parent);
-    ssize_t length = folder < 0 ? -1 : readlinkat(folder, link->name, target, sizeof target - 1);
-    if (length < 0)
-        return stop_on_error(resolution, errno);
-    const char *path = path_normalise(tree->arena, text_copy(tree->arena, target, (size_t)length), false);
+    int error = tree->store->type->read_link(&tree->session, link, target);
+    if (error)
+        return stop_on_error(resolution, error);
+    const char *path = path_normalise(tree->arena, text_clone(tree->arena, target), false);
     const char *outer_target = resolution->link_target;
     resolution->link_target = outer_target ? outer_target : path;
-    Node *node = *path == '/' ? leave_tree(resolution, path) : walk(resolution, link->parent, path, NULL);
+    Node *node = *path == '/' ? leave_tree(resolution, path) : descend(resolution, link->parent, path, NULL);
     resolution->link_target = outer_target;
     return node;
 }
@@ -193,7 +238,7 @@ static void append_name(char path[PATH_MAX], const char *name)
 }
 
 /* `spelling` receives the names as found on disk; a link's own target must be spelt exactly. */
-static Node *walk(Resolution *resolution, Node *node, const char *path, char *spelling)
+static Node *descend(Resolution *resolution, Node *node, const char *path, char *spelling)
 {
     while (node && *path) {
         char name[NAME_MAX + 1] = {0};
@@ -230,8 +275,8 @@ Lookup tree_resolve(Tree *tree, const char *path, bool claim)
         return (Lookup){.presence = PRESENCE_UNSAFE, .path = path};
     char spelling[PATH_MAX];
     spelling[0] = '\0';
-    Resolution resolution = {.tree = tree, .claim = claim, .may_leave = tree->follow_outside};
-    Node *node = walk(&resolution, &tree->root, path, spelling);
+    Resolution resolution = {.tree = tree, .claim = claim, .may_leave = tree->options->follow_symlinks};
+    Node *node = descend(&resolution, &tree->root, path, spelling);
     Lookup result = resolution.result;
     result.node = node;
     result.respelled &= node != NULL;

@@ -5,42 +5,22 @@
 #ifndef CKPTCHECK_OBSERVE_TREE_H
 #define CKPTCHECK_OBSERVE_TREE_H
 
-#include "base/map.h"
+#include "base/limit.h"
 #include "model/facts.h"
+#include "model/options.h"
+#include "store/store.h"
 
-typedef enum { NODE_FILE, NODE_FOLDER, NODE_LINK, NODE_SPECIAL } NodeKind;
-
-typedef struct Node {
-    const char *name;
-    struct Node *parent;   /* NULL for the root, and for a folder outside it that a permitted link leads to */
-    struct Node *children; /* sorted by name */
-    size_t count, last_found;
-    Map *by_folded_name;
-    NodeKind kind;
-    int error; /* why a folder could not be listed */
-    int fd;    /* of a folder without a parent */
-    bool is_listed, children_were_offered;
-    bool is_unexamined; /* it may hold listed files that cannot be told from strays, as under --only */
-    bool is_claimed;    /* it lies on the way to a file that the manifest lists */
-} Node;
-
-/* The few folders that one thread opened last. Start with all zeros. */
-typedef struct {
-    struct {
-        const Node *folder;
-        int fd;
-    } recent[3];
-} FolderCache;
-
+/* Must not move once open. */
 typedef struct {
     Arena *arena;
+    const Options *options;
+    Store *store;
+    StoreSession session; /* of the thread that resolves paths */
     size_t workers;
-    bool follow_outside;
     Node root;
     const char *real_root;
-    const char *blobs; /* of the Hugging Face cache that holds the root, or NULL */
-    VEC(Node *) outside;
-    FolderCache cache;
+    const char *repository; /* of the Hugging Face cache that holds the root, or NULL */
+    Map outside;            /* folders, by real path */
 } Tree;
 
 typedef struct {
@@ -51,8 +31,11 @@ typedef struct {
     bool respelled;
 } Lookup;
 
-/* Returns 0 or an errno. Close the tree either way. */
-int tree_open(Tree *tree, Arena *arena, const char *root, size_t workers, bool follow_outside);
+/* Opens the store that a location names. Returns 0 or an errno. Close the tree either way. */
+int tree_open(Tree *tree, Arena *arena, const Options *options, const char *location);
+
+/* The same over a store that is open, and which the tree then owns. */
+void tree_open_store(Tree *tree, Arena *arena, const Options *options, Store *store);
 void tree_close(Tree *tree);
 
 /* Resolves a normalised path. With `claim`, marks every node on the way. */
@@ -67,9 +50,11 @@ void tree_list(Tree *tree, Node *folder);
 /* Does a piece of work on one thread while the others list the root's folders, if they are many. */
 void tree_list_during(Tree *tree, void (*work)(void *context), void *context);
 
-/* A descriptor that the cache owns, or -1 with errno set. Safe from any thread with its own cache. */
-int folder_open(FolderCache *cache, const Node *folder);
-void folder_cache_close(FolderCache *cache);
+/* Returns 0, or an error of the store. */
+int tree_measure(Tree *tree, const Node *file, uint64_t *size);
+
+/* The whole of a file, or NULL with a fault. */
+const uint8_t *tree_read_file(Tree *tree, const Node *file, Limit limit, size_t *length, Fault *fault);
 
 /* Folders of tools, which are no part of a release and can be huge. */
 bool is_tool_folder(const char *name);

@@ -1,5 +1,5 @@
 #include "base/limit.h"
-#include "observe/schedule.h"
+#include "observe/load.h"
 #include "support/unit.h"
 
 TEST(a_file_dominates_when_the_others_would_finish_first)
@@ -19,10 +19,10 @@ TEST(a_file_dominates_when_the_others_would_finish_first)
 
 TEST(files_are_paired_only_when_they_outnumber_the_cores)
 {
-    Load load = {.workers = 2, .pair_gain = 1.9, .bytes_left = 800, .files_waiting = 7, .free_workers = 1};
+    Load load = {.workers = 2, .pair_gain = 1.9, .bytes_left = 800, .sections_waiting = 7, .free_workers = 1};
     assert_true(load_wants_pairing(&load, 100));
     assert_false(load_wants_pairing(&load, 600));
-    load.files_waiting = 1;
+    load.sections_waiting = 1;
     assert_false(load_wants_pairing(&load, 100));
     load.free_workers = 0;
     assert_true(load_wants_pairing(&load, 100));
@@ -32,7 +32,7 @@ TEST(files_are_paired_only_when_they_outnumber_the_cores)
 
 TEST(a_file_is_put_aside_only_for_one_that_would_end_last)
 {
-    Load load = {.workers = 2, .pair_gain = 1, .bytes_left = 1000 * MIB, .files_waiting = 1};
+    Load load = {.workers = 2, .pair_gain = 1, .bytes_left = 1000 * MIB, .sections_waiting = 1};
     assert_true(load_wants_swap(&load, 100 * MIB, 500 * MIB));
     assert_false(load_wants_swap(&load, 100 * MIB, 400 * MIB));
     assert_false(load_wants_swap(&load, 499 * MIB, 500 * MIB));

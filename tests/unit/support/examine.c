@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "base/limit.h"
+#include "digest/sha256.h"
 #include "names/classify.h"
-#include "observe/pass_plan.h"
+#include "observe/read_files.h"
+#include "store/memory.h"
 
 _Noreturn void requirement_failed(const char *file, int line, const char *condition)
 {
@@ -62,60 +64,76 @@ static void walk_inventory(const Inventory *inventory)
     walk_doc(inventory->weight_map);
 }
 
-static void require_scanned(const Views *views, uint64_t size)
+static void expect_scan(const Views *views, uint64_t size)
 {
-    EACH (const View, view, views)
-        REQUIRE(range_fits(view->offset, view->length, size) && view->tensor->scanned);
+    EACH (const View, view, views) {
+        REQUIRE(range_fits(view->offset, view->length, size));
+        view->tensor->scanned = true;
+    }
 }
 
-/* Each chunk is a copy, so that a sanitizer sees a read on either side of it. */
-static void feed(Pass *pass, const uint8_t *bytes, size_t size, size_t least)
+static void require_scanned_alike(const Tensors *found, const Tensors *expected)
 {
-    for (size_t at = 0, turn = 0, length; at < size; at += length, turn++) {
-        length = least ? (size_t)min_u64(least + turn * turn * 37 % 701, size - at) : size;
-        uint8_t *chunk = malloc(length);
-        REQUIRE(chunk);
-        pass_feed(pass->sections, memcpy(chunk, bytes + at, length), length);
-        free(chunk);
+    REQUIRE(found->count == expected->count);
+    for (size_t i = 0; i < found->count; i++)
+        REQUIRE(found->items[i]->scanned == expected->items[i]->scanned);
+}
+
+/* The job keeps its plan to itself, so a second probe shows what it was. */
+static void require_plan_kept(const Job *job, const uint8_t *bytes, size_t size)
+{
+    Arena arena = {0};
+    MemorySource memory = memory_source(bytes, size);
+    Probe probe = {
+        .source = &memory.source,
+        .path = job->file.path,
+        .is_model = job->wants & WANT_MODEL,
+        .name = job->file.name,
+        .head = bytes,
+        .head_length = (size_t)min_u64(size, HEAD_BYTES),
+        .arena = &arena,
+        .scratch = &arena,
+    };
+    const Inventory *expected = format_probe(&probe);
+    REQUIRE(expected);
+    for (size_t i = 0; i < probe.pass.spans.count; i++) {
+        const Span *span = probe.pass.spans.items[i];
+        REQUIRE(range_fits(span->offset, span->length, size));
+        if (!job->file.damage)
+            expect_scan(&span->views, span->inflated_length);
     }
+    if (!job->file.damage) {
+        expect_scan(&probe.pass.views, size);
+        require_scanned_alike(&job->file.inventory->tensors, &expected->tensors);
+        require_scanned_alike(&job->file.inventory->other_tensors, &expected->other_tensors);
+    }
+    arena_free(&arena);
 }
 
 Examined examine(Arena *arena, Approach approach, const uint8_t *bytes, size_t size)
 {
-    Arena scratch = {0};
-    MemorySource memory = memory_source(bytes, size);
-    Probe probe = {
-        .source = &memory.source,
-        .path = approach.path,
-        .is_model = !approach.is_companion,
-        .name = classify(approach.path),
-        .head = bytes,
-        .head_length = (size_t)min_u64(size, HEAD_BYTES),
-        .arena = arena,
-        .scratch = &scratch,
+    const MemoryFile file = {.path = approach.path, .bytes = bytes, .size = size};
+    MemoryStore memory = memory_store(&file, 1);
+    /* The size picks the chunks' length, so that a fuzzer varies where they fall. */
+    memory.store.largest_read = approach.chunk ? approach.chunk + size * 37 % 211 : 0;
+    const Options options = {.jobs = 1};
+    Tree tree;
+    tree_open_store(&tree, arena, &options, &memory.store);
+    Job job = {
+        .file = {.path = approach.path, .name = classify(approach.path)},
+        .node = tree_resolve(&tree, approach.path, false).node,
+        .wants = approach.is_companion ? 0 : WANT_MODEL,
     };
-    const Inventory *inventory = format_probe(&probe);
-    Pass pass = {.arena = &scratch};
-    pass_add_plan(&pass, &probe.pass, size);
-    REQUIRE(pass_start(&pass, size, UINT64_MAX));
-    if (pass.feedings.count)
-        feed(&pass, bytes, size, approach.chunk);
-    Examined examined = {inventory, probe.fault};
-    pass_finish(&pass, arena, &examined.fault);
+    REQUIRE(job.node);
+    read_files(&tree, (Job *[]){&job}, 1);
+    tree_close(&tree);
 
-    if (!examined.fault.kind)
-        require_scanned(&probe.pass.views, size);
-    for (size_t i = 0; i < probe.pass.spans.count; i++) {
-        const Span *span = probe.pass.spans.items[i];
-        REQUIRE(range_fits(span->offset, span->length, size));
-        if (!examined.fault.kind)
-            require_scanned(&span->views, span->inflated_length);
+    Digest digest = sha256_of(bytes, size);
+    REQUIRE(!arena->failed && job.file.presence == PRESENCE_READ && digest_equal(&job.file.found.sha256, &digest));
+    REQUIRE(job.file.inventory || !job.file.damage);
+    if (job.file.inventory) {
+        require_plan_kept(&job, bytes, size);
+        walk_inventory(job.file.inventory);
     }
-    /* The inventory must outlive the scratch arena. */
-    arena_discard(&scratch, arena);
-    REQUIRE(!arena->failed);
-    REQUIRE(inventory || !examined.fault.kind);
-    if (inventory)
-        walk_inventory(inventory);
-    return examined;
+    return (Examined){job.file.inventory, job.file.damage ? *job.file.damage : (Fault){0}};
 }

@@ -1,0 +1,123 @@
+#include "observe/read_files.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "base/pool.h"
+#include "observe/reading.h"
+#include "observe/schedule.h"
+
+/* Large files wait open. Past this many, files are measured first and opened in their turn. */
+enum { MOST_HELD_OPEN = 96 };
+
+/* With fewer files, choosing a two-stream kernel takes longer than it saves. */
+enum { FEWEST_TO_PAIR = 1000 };
+
+typedef struct {
+    Arena scratch;
+    uint8_t *buffer;  /* two chunks */
+    Unhashed waiting; /* for a partner, in the first of them */
+    VEC(OpenJob) large;
+    JobContext context;
+} Opener;
+
+typedef struct {
+    Job *const *jobs;
+    bool pairs;
+    size_t most_held;
+    atomic_size_t held;
+    Opener *openers;
+} Round;
+
+static void put_aside(Opener *opener, OpenJob *open)
+{
+    if (!PUSH(&opener->scratch, &opener->large, *open))
+        store_close_file(&open->file);
+}
+
+static void read_small(const Round *round, Opener *opener, const OpenJob *open)
+{
+    Unhashed whole = reading_whole(&opener->context, open, opener->buffer + (opener->waiting.job ? CHUNK_BYTES : 0));
+    if (!whole.job)
+        return;
+    if (round->pairs && !opener->waiting.job) {
+        opener->waiting = whole;
+        return;
+    }
+    reading_hash(&opener->context, whole, opener->waiting);
+    opener->waiting = (Unhashed){0};
+}
+
+static uint8_t *new_buffer(Arena *arena, size_t chunks)
+{
+    uint8_t *memory = arena_alloc(arena, chunks * CHUNK_BYTES + CHUNK_ALIGNMENT, 1);
+    return memory ? memory + -(uintptr_t)memory % CHUNK_ALIGNMENT : NULL;
+}
+
+static void meet_file(void *argument, size_t worker, size_t index)
+{
+    Round *round = argument;
+    Opener *opener = &round->openers[worker];
+    JobContext *context = &opener->context;
+    Job *job = round->jobs[index];
+    bool is_quick = context->options->mode == MODE_QUICK;
+    OpenJob open;
+    if (!opener->buffer)
+        opener->buffer = new_buffer(&opener->scratch, 1U + round->pairs);
+    if (!opener->buffer || context->arena.failed)
+        return;
+    if (!is_quick && round->held >= round->most_held) {
+        if (!job_measure(context, job, &open))
+            return;
+        if (!reading_is_whole(&open)) {
+            put_aside(opener, &open);
+            return;
+        }
+    }
+    if (!job_open(context, job, &open))
+        return;
+    if (reading_is_whole(&open)) {
+        read_small(round, opener, &open);
+    } else if (is_quick) {
+        Reading reading;
+        reading_start(context, &reading, &open);
+        reading_finish(context, &reading);
+    } else {
+        if (round->held++ >= round->most_held)
+            store_close_file(&open.file);
+        put_aside(opener, &open);
+    }
+}
+
+void read_files(Tree *tree, Job *const *jobs, size_t count)
+{
+    const Options *options = tree->options;
+    size_t workers = tree->workers;
+    Round round = {
+        .jobs = jobs,
+        .pairs =
+            count >= FEWEST_TO_PAIR && options->mode != MODE_QUICK && !options->no_pairing && sha256_pair_gain() > 1,
+        .most_held = (size_t)min_u64(store_handles_left(tree->store, workers), MOST_HELD_OPEN),
+        .openers = NEW_ARRAY(tree->arena, Opener, workers),
+    };
+    if (!round.openers)
+        return;
+    store_end_session(&tree->session);
+    for (size_t i = 0; i < workers; i++)
+        job_context_start(&round.openers[i].context, tree->store, options);
+    pool_for_each(workers, count, meet_file, &round);
+
+    Opener *first = round.openers;
+    for (Opener *opener = first; opener < first + workers; opener++) {
+        if (opener->waiting.job)
+            reading_hash(&opener->context, opener->waiting, (Unhashed){0});
+        job_context_end(&opener->context, tree->arena);
+        for (size_t i = 0; opener != first && i < opener->large.count; i++)
+            put_aside(first, &opener->large.items[i]);
+    }
+    if (first->large.count)
+        schedule_files(tree, first->large.items, first->large.count);
+    for (size_t i = 0; i < workers; i++)
+        arena_discard(&round.openers[i].scratch, tree->arena);
+    store_fail_if_own_trouble(tree->arena, options_are_cancelled(options) ? ECANCELED : 0);
+}

@@ -1,0 +1,286 @@
+#include "observe/reading.h"
+
+#include "digest/hasher.h"
+#include "format/format.h"
+#include "observe/consumers.h"
+#include "observe/line_ends.h"
+#include "observe/pass_plan.h"
+#include "observe/recheck.h"
+#include "observe/text_facts.h"
+
+static bool is_quick(const JobContext *context)
+{
+    return context->options->mode == MODE_QUICK;
+}
+
+/* Pieces lead to a declared SHA-256, and are of no use without one. */
+static const Pieces *pieces_of(const Job *job)
+{
+    return job->expected && job->expected->algorithm == DIGEST_SHA256 ? job->pieces : NULL;
+}
+
+bool reading_is_whole(const OpenJob *open)
+{
+    uint64_t size = open->file.size;
+    size_t largest_read = open->file.store->largest_read;
+    return size <= (largest_read ? min_u64(largest_read, CHUNK_BYTES) : CHUNK_BYTES) && !pieces_of(open->job);
+}
+
+uint64_t reading_longest_section(const OpenJob *open)
+{
+    const Pieces *pieces = pieces_of(open->job);
+    return pieces && pieces_fit(pieces, open->file.size) ? min_u64(pieces->bytes, open->file.size) : open->file.size;
+}
+
+/* ---- The steps of every reading ---- */
+
+static void begin(JobContext *context, Reading *reading, const OpenJob *open)
+{
+    *reading = (Reading){.job = open->job, .pass = {.arena = &reading->scratch}};
+    file_source_start(&reading->source, &open->file, context->options);
+}
+
+static void probe_content(JobContext *context, Reading *reading, Source *source, const uint8_t *head)
+{
+    Job *job = reading->job;
+    size_t head_length = (size_t)min_u64(source->size, HEAD_BYTES);
+    Identity pointee = {0};
+    job->file.content = content_kind(head, head_length, &pointee);
+    if (pointee.sha256.known)
+        job->file.pointee = arena_copy(&context->arena, &pointee, 1, sizeof pointee);
+    if (job->given_views) {
+        reading->plan = (PassPlan){.spans = job->given_spans ? *job->given_spans : (Spans){0}, *job->given_views};
+        return;
+    }
+    if (job->file.content != CONTENT_OTHER)
+        return;
+    Probe probe = {
+        .source = source,
+        .path = job->file.path,
+        .name = job->file.name,
+        .is_model = job->wants & WANT_MODEL,
+        .skip_values = is_quick(context),
+        .head = head,
+        .head_length = head_length,
+        .arena = &context->arena,
+        .scratch = &reading->scratch,
+    };
+    job->file.inventory = format_probe(&probe);
+    reading->damage = probe.fault;
+    reading->plan = probe.pass;
+}
+
+static void parse(JobContext *context, Reading *reading, Source *source, const uint8_t *head)
+{
+    Job *job = reading->job;
+    probe_content(context, reading, source, head);
+    if ((job->wants & WANT_CONFIG) && !job->file.inventory)
+        read_config(&context->arena, source, &job->file, &reading->damage);
+}
+
+static void add_other_digests(JobContext *context, Reading *reading)
+{
+    const Job *job = reading->job;
+    unsigned algorithms = job->algorithms | (job->expected ? 1U << job->expected->algorithm : 0);
+    algorithms &= ~(1U << DIGEST_SHA256);
+    reading->other_digests = algorithms ? NEW_ARRAY(&context->arena, Digest, DIGEST_ALGORITHM_COUNT) : NULL;
+    for (size_t i = 0; reading->other_digests && i < DIGEST_ALGORITHM_COUNT; i++) {
+        reading->other_digests[i].algorithm = (uint8_t)i;
+        if (algorithms & 1U << i)
+            consume_digest(&reading->pass, &reading->other_digests[i], reading->source.file.size);
+    }
+}
+
+static void add_consumers(JobContext *context, Reading *reading)
+{
+    pass_add_plan(&reading->pass, &reading->plan, reading->source.file.size);
+    for (size_t i = 0; i < reading->parsed.count; i++) {
+        Span *span = reading->parsed.items[i];
+        consume_crc(&reading->pass, span, (ByteRange){span->offset, span->length});
+    }
+    add_other_digests(context, reading);
+}
+
+static void start_pass(Reading *reading)
+{
+    if (!pass_start(&reading->pass, reading->source.file.size, chain_stride(&reading->chain)))
+        pass_discard(&reading->pass);
+}
+
+/* A failed CRC explains whatever the probe tripped over. */
+static const Fault *choose_damage(const Fault *of_probe, const Fault *of_pass)
+{
+    if (of_probe->kind && (of_pass->kind != FAULT_CRC || of_probe->kind == FAULT_LIMIT))
+        return of_probe;
+    return of_pass->kind ? of_pass : NULL;
+}
+
+/* Ends the pass and records what was found, or why nothing was. `bytes` is the content, if it is in memory. */
+static bool record_facts(JobContext *context, Reading *reading, const uint8_t *bytes)
+{
+    Job *job = reading->job;
+    FileSource *source = &reading->source;
+    Fault of_pass = {0};
+    pass_finish(&reading->pass, &context->arena, &of_pass);
+    FirstReading first = {bytes, &reading->sha256, &reading->parsed, job->expected};
+    const char *change = source->error ? NULL : recheck_file(&context->session, source, first);
+    if (!change && of_pass.kind == FAULT_CHANGED)
+        change = "it was written to";
+
+    job->file.device = source->file.device;
+    job->file.inode = source->file.inode;
+    if (source->error) {
+        job_record_error(context, job, source->error);
+    } else if (change) {
+        job_record_change(job, change);
+    } else {
+        const Fault *damage = choose_damage(&reading->damage, &of_pass);
+        job->file.presence = PRESENCE_READ;
+        job->file.found = (Identity){source->file.size, reading->sha256};
+        job->file.other_digests = reading->other_digests;
+        job->file.damage = damage ? arena_copy(&context->arena, damage, 1, sizeof *damage) : NULL;
+    }
+    return job->file.presence == PRESENCE_READ;
+}
+
+static void end(JobContext *context, Reading *reading)
+{
+    store_close_file(&reading->source.file);
+    arena_discard(&reading->scratch, &context->arena);
+}
+
+static void look_for_converted_line_ends(JobContext *context, Job *job, Source *content)
+{
+    const FileClaim *claim = job->file.listing;
+    Count bytes = claim && !claim->bytes_are_vague ? claim->bytes : (Count){0};
+    const Digest *found = job->expected ? file_digest(&job->file, job->expected->algorithm) : NULL;
+    bool is_hashed = found && found->known;
+    bool is_as_declared = is_hashed ? digest_equal(found, job->expected) : !bytes.known;
+    if (!is_as_declared && !count_is(bytes, content->size) && job->file.content == CONTENT_OTHER)
+        find_line_end_conversion(&context->arena, content, bytes, is_hashed ? job->expected : NULL, &job->file);
+}
+
+/* ---- Files that are read whole ---- */
+
+static void record_digest(JobContext *context, Unhashed whole, Digest digest)
+{
+    whole.job->file.found.sha256 = digest;
+    MemorySource memory = memory_source(whole.bytes, whole.size);
+    look_for_converted_line_ends(context, whole.job, &memory.source);
+}
+
+static Digest hash_alone(const JobContext *context, Unhashed whole)
+{
+    Hasher hasher;
+    if ((!context->options->no_pairing && sha256_lone_kernel() != sha256_portable_kernel()) ||
+        !hasher_start(&hasher, DIGEST_SHA256))
+        return sha256_of(whole.bytes, whole.size);
+    hasher_feed(&hasher, whole.bytes, whole.size);
+    Digest digest = hasher_finish(&hasher);
+    return digest.known ? digest : sha256_of(whole.bytes, whole.size);
+}
+
+void reading_hash(JobContext *context, Unhashed first, Unhashed second)
+{
+    if (!second.job) {
+        record_digest(context, first, is_quick(context) ? (Digest){0} : hash_alone(context, first));
+        return;
+    }
+    Sha256 a;
+    Sha256 b;
+    sha256_start(&a);
+    sha256_start(&b);
+    sha256_feed_pair((Sha256Feed){&a, first.bytes, first.size}, (Sha256Feed){&b, second.bytes, second.size});
+    record_digest(context, first, sha256_finish(&a));
+    record_digest(context, second, sha256_finish(&b));
+}
+
+static void examine_whole(JobContext *context, Reading *reading, const uint8_t *bytes, size_t size)
+{
+    MemorySource memory = memory_source(bytes, size);
+    parse(context, reading, &memory.source, bytes);
+    if (!is_quick(context))
+        add_consumers(context, reading);
+    if (reading->pass.feedings.count)
+        start_pass(reading);
+    if (reading->pass.section_count)
+        pass_feed(reading->pass.sections, bytes, size);
+}
+
+Unhashed reading_whole(JobContext *context, const OpenJob *open, uint8_t *buffer)
+{
+    Reading reading;
+    begin(context, &reading, open);
+    size_t size = (size_t)open->file.size;
+    if (file_source_read(&reading.source, (ByteRange){0, size}, buffer))
+        examine_whole(context, &reading, buffer, size);
+    bool is_read = record_facts(context, &reading, buffer);
+    end(context, &reading);
+    return is_read ? (Unhashed){open->job, buffer, size} : (Unhashed){0};
+}
+
+/* ---- Files that are read in sections ---- */
+
+static PieceChain choose_chain(JobContext *context, Reading *reading)
+{
+    const Pieces *pieces = pieces_of(reading->job);
+    uint64_t size = reading->source.file.size;
+    if (reading->job->records_pieces)
+        return chain_to_record(&context->arena, size);
+    return pieces && pieces_fit(pieces, size) ? chain_to_check(&reading->scratch, pieces, size) : (PieceChain){0};
+}
+
+void reading_start(JobContext *context, Reading *reading, const OpenJob *open)
+{
+    begin(context, reading, open);
+    ProbeSource probed = probe_source(&reading->source, &reading->scratch);
+    uint8_t head[HEAD_BYTES];
+    if (probed.source.read_at(&probed.source, 0, head, (size_t)min_u64(sizeof head, open->file.size), &(Fault){0}))
+        parse(context, reading, &probed.source, head);
+    reading->parsed = probed.parsed;
+    if (is_quick(context) || reading->source.error)
+        return;
+    reading->chain = choose_chain(context, reading);
+    add_consumers(context, reading);
+    start_pass(reading);
+}
+
+static void record_pieces(JobContext *context, const Reading *reading)
+{
+    const PieceChain *chain = &reading->chain;
+    Job *job = reading->job;
+    PieceFacts facts = {0};
+    if (chain->recorded)
+        facts.recorded = (Pieces){chain->piece_bytes, chain->recorded, chain->count - 1};
+    else if (!pieces_of(job) || chain->count || !reading->sha256.known)
+        return;
+    else if (digest_equal(&reading->sha256, job->expected))
+        facts.were_unusable = true;
+    else
+        chain_locate_damage(&context->arena, &reading->broken_chain, &reading->plan, &facts);
+    job->file.pieces = arena_copy(&context->arena, &facts, 1, sizeof facts);
+}
+
+bool reading_finish(JobContext *context, Reading *reading)
+{
+    Job *job = reading->job;
+    /* The true digest needs a second read, and what is scanned and parsed must be what that one hashes. */
+    if (reading->pass.section_count && !reading->source.error &&
+        chain_close(&reading->chain, &reading->sha256, job->expected)) {
+        reading->broken_chain = reading->chain;
+        reading->chain = (PieceChain){0};
+        reading->sha256 = (Digest){0};
+        pass_discard(&reading->pass);
+        add_consumers(context, reading);
+        start_pass(reading);
+        if (reading->pass.section_count)
+            return false;
+    }
+    if (record_facts(context, reading, NULL)) {
+        record_pieces(context, reading);
+        look_for_converted_line_ends(context, job, &reading->source.source);
+        store_fail_if_own_trouble(&context->arena, reading->source.error);
+    }
+    end(context, reading);
+    return true;
+}

@@ -1,0 +1,106 @@
+/*
+ * Where a release's bytes come from. Nothing in observe/ reaches a file except through a store. A kind of store
+ * supplies the operations of StoreType; store/read.h builds batched and sequential reading on its `read`.
+ */
+#ifndef CKPTCHECK_STORE_STORE_H
+#define CKPTCHECK_STORE_STORE_H
+
+#include <limits.h>
+
+#include "base/number.h"
+#include "model/digest.h"
+#include "store/node.h"
+
+typedef struct Store Store;
+
+/* What one thread keeps between calls, such as open folders. Start with the store and an arena that outlives it. */
+typedef struct {
+    Store *store;
+    Arena *arena;
+    void *state;
+} StoreSession;
+
+/* A file that has been measured, and perhaps opened. */
+typedef struct {
+    Store *store;
+    const Node *node;
+    uint64_t size;
+    const Digest *advertised; /* the store's word, which is no check of the bytes; or NULL */
+    uint64_t device, inode;   /* 0 where the store has no such thing */
+    bool is_open;
+    /* The store's own. */
+    int handle;
+    uint64_t written, touched, links;
+} StoreFile;
+
+/* What has happened to an open file. The first four leave its size and its name as they were. */
+typedef enum {
+    CHANGE_NONE,
+    CHANGE_DRIFTED, /* its times moved, but not to the present as a write would move them */
+    CHANGE_TOUCHED, /* its change time moved */
+    CHANGE_WRITTEN, /* its modification time moved */
+    CHANGE_GREW,
+    CHANGE_SHRANK,
+    CHANGE_REPLACED,
+} FileChange;
+
+/* Operations return 0, an errno or one of these. */
+enum {
+    STORE_SHRANK = -1,   /* the file ends before the range */
+    STORE_REPLACED = -2, /* what was listed as a file is gone, or is something else */
+};
+
+typedef void (*ListVisitor)(void *context, const char *name, NodeKind kind);
+
+/* Any thread may call these with a session of its own, and several may read one file at once. */
+typedef struct {
+    int (*list)(StoreSession *session, const Node *folder, ListVisitor visit, void *context);
+
+    /* Both fill a file whose `store` and `node` are set. */
+    int (*measure)(StoreSession *session, StoreFile *file);
+    int (*open)(StoreSession *session, StoreFile *file);
+
+    int (*read)(const StoreFile *file, ByteRange range, uint8_t *buffer);
+
+    /* Compares the file with how it was when it was opened, or last compared. */
+    int (*compare)(StoreSession *session, StoreFile *file, FileChange *change);
+
+    /* Only a store that lists links has these two. A real path is absolute, with no link, `.` or `..` in it. */
+    int (*read_link)(StoreSession *session, const Node *link, char target[PATH_MAX]);
+    int (*real_path)(const char *path, char real[PATH_MAX]);
+
+    /* Each of these may be NULL. */
+    void (*expect_reading_in_order)(const StoreFile *file);
+    void (*close_file)(StoreFile *file);
+    void (*end_session)(StoreSession *session);
+    void (*close)(Store *store);
+} StoreType;
+
+struct Store {
+    const StoreType *type;
+    const char *real_root;
+    size_t spare_handles; /* how many more files and folders may be open at once */
+    size_t largest_read;  /* of a pass over a file; 0 leaves it to the reader */
+};
+
+int store_list(StoreSession *session, const Node *folder, ListVisitor visit, void *context);
+int store_measure(StoreSession *session, const Node *node, StoreFile *file);
+int store_open(StoreSession *session, const Node *node, StoreFile *file);
+int store_compare(StoreSession *session, StoreFile *file, FileChange *change);
+
+/* These do nothing to what is not open. A session may be used again after it has ended. */
+void store_close_file(StoreFile *file);
+void store_end_session(StoreSession *session);
+void store_close(Store *store);
+
+/* How many of the workers can have the handles that they need, and how many files may wait open beside theirs. */
+size_t store_workers_allowed(const Store *store, size_t workers);
+size_t store_handles_left(const Store *store, size_t workers);
+
+/*
+ * An error that comes of our own limits says nothing about the release. This fails the arena with the reason for such a
+ * one, which ends the run with no verdict.
+ */
+void store_fail_if_own_trouble(Arena *arena, int error);
+
+#endif
