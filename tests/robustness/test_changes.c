@@ -111,8 +111,8 @@ static Outcome run_race(Race *race, Command command, const char *options, bool f
     race->victim = status_of(VICTIM);
     if (!freezes_times)
         pass_the_tick_of(&race->victim);
-    return run_intercepted((Interception){change_in_time, race, .freezes_times = freezes_times}, command,
-                           command == ckptcheck_inspect ? VICTIM : "root", options);
+    return run_intercepted((Interception){change_in_time, race, .times = freezes_times ? TIMES_FROZEN : TIMES_TRUE},
+                           command, command == ckptcheck_inspect ? VICTIM : "root", options);
 }
 
 static void change_at_each_read(void (*change)(void), size_t elements, Command command, const char *options)

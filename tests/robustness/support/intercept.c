@@ -5,8 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <utf8proc.h>
 #include <yaml.h>
@@ -165,8 +167,13 @@ WRAP(lstat64, int, const char *path, struct stat *status)
 WRAP(fstat64, int, int fd, struct stat *status)
 {
     int result = FAILS(CALL_FSTAT, .fd = fd) ? -1 : real_fstat64(fd, status);
-    if (current.freezes_times)
-        status->st_mtim = status->st_ctim = (struct timespec){0};
+    static atomic_long looks;
+    if (current.times == TIMES_FROZEN)
+        status->st_ctim = (struct timespec){0};
+    else if (current.times)
+        status->st_ctim = (struct timespec){current.times == TIMES_WAVER ? 0 : time(NULL), ++looks};
+    if (current.times && current.times != TIMES_CHANGE_TIME_RUNS)
+        status->st_mtim = status->st_ctim;
     return result;
 }
 

@@ -50,12 +50,21 @@ typedef struct {
 /* In place of an errno: the read gives half of what it was asked for. */
 enum { SHORT_READ = -1 };
 
+/* What fstat shows. */
+typedef enum {
+    TIMES_TRUE,
+    TIMES_FROZEN,
+    TIMES_CHANGE_TIME_RUNS, /* it is later at each look */
+    TIMES_BOTH_RUN,
+    TIMES_WAVER, /* long past, and a nanosecond later at each look */
+} Times;
+
 typedef struct {
     /* Returns 0 to let the call through, or an errno. Runs under a lock; its own calls are not intercepted. */
     int (*hook)(const Call *call, void *context);
     void *context;
-    bool freezes_times; /* fstat shows every time as zero */
-    bool hides_types;   /* a listing does not tell files from folders, as on some network file systems */
+    Times times;
+    bool hides_types; /* a listing does not tell files from folders, as on some network file systems */
 } Interception;
 
 void intercept_start(Interception interception);
