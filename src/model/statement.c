@@ -15,9 +15,9 @@ typedef struct {
     Weight weight;
     const char *sections[6]; /* "" is the top level */
     const char *keys[4];
-} Place;
+} UsualPlace;
 
-static const Place places[] = {
+static const UsualPlace places[] = {
     {TOPIC_SCALE, STATES, {"", "model."}, {"scale", "model_scale", "model_size"}},
     {TOPIC_SCALE, STATES_IF_KNOWN_SCALE, {"", "model."}, {"size", "variant"}},
     {TOPIC_STEP, STATES, {"", "checkpoint.", "training.", "train.", "trainer."}, {"step", "global_step"}},
@@ -37,7 +37,7 @@ bool states_something(const Doc *value)
     return !doc_is_absent(value) && value->kind != DOC_BOOL && value->kind != DOC_OPAQUE && !strstr(value->text, "${");
 }
 
-static bool counts_at(Arena *arena, const Place *place, const Doc *value, const Map *scales)
+static bool counts_at(Arena *arena, const UsualPlace *place, const Doc *value, const Map *scales)
 {
     if (!states_something(value))
         return false;
@@ -48,7 +48,7 @@ static bool counts_at(Arena *arena, const Place *place, const Doc *value, const 
     return place->weight != STATES_IF_KNOWN_SCALE || map_get(scales, text_fold(arena, value->text));
 }
 
-static void look_in(Arena *arena, const Doc *doc, const Place *place, const Map *scales, Statements *found)
+static void look_in(Arena *arena, const Doc *doc, const UsualPlace *place, const Map *scales, Statements *found)
 {
     for (const char *const *section = place->sections; *section; section++) {
         for (const char *const *name = place->keys; *name; name++) {
@@ -64,7 +64,7 @@ static void look_in(Arena *arena, const Doc *doc, const Place *place, const Map 
 void find_statements(Arena *arena, const Doc *doc, Topic topic, const Map *scales, Statements *found)
 {
     for (size_t i = 0; i < doc_stream_count(doc); i++)
-        for (const Place *place = places; place < places + COUNT_OF(places); place++)
+        for (const UsualPlace *place = places; place < places + COUNT_OF(places); place++)
             if (place->topic == topic)
                 look_in(arena, doc_stream_at(doc, i), place, scales, found);
 }

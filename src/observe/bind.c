@@ -222,7 +222,7 @@ static bool is_absent(const BoundEntry *bound)
     EACH (const Binding, binding, &bound->files) {
         /* A tokenizer that serves every scale is no sign that this one was downloaded. */
         bool is_aside = binding->role == ROLE_COMPANION || binding->role == ROLE_OTHER;
-        bool is_common = binding->file && is_aside && job_of(binding)->is_shared;
+        bool is_common = binding->file && (binding->claim->is_common || (is_aside && job_of(binding)->is_shared));
         if (binding->claim->locate == LOCATE_IF_PRESENT || (is_common && binding->file->presence != PRESENCE_MISSING))
             continue;
         if (!binding->file || binding->file->presence != PRESENCE_MISSING)
