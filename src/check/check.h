@@ -92,6 +92,10 @@ void check_imports(Checker *checker, const Binding *binding);
 
 /* For each model that the entry answers for. */
 void check_parts(Checker *checker, const Model *model);
+void check_config_missing(Checker *checker, const Model *model);
+void check_adapter(Checker *checker, const Model *model);
+void check_diffusers_config(Checker *checker, const Model *model);
+void check_gguf_header(Checker *checker, const Model *model);
 void check_architecture(Checker *checker, const Model *model);
 void check_remote_code(Checker *checker, const Model *model);
 
