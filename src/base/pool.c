@@ -1,8 +1,6 @@
 #include "base/pool.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "base/number.h"
 
@@ -22,19 +20,25 @@ static void *start_worker(void *argument)
     return NULL;
 }
 
+bool pool_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument)
+{
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    bool has_started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
 void pool_run(size_t workers, void (*work)(void *context, size_t worker), void *context)
 {
     PoolThread others[MOST_WORKERS];
     size_t started = 1;
-    pthread_attr_t attributes;
-    if (workers > 1 && pthread_attr_init(&attributes) == 0) {
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
-        for (; started < min_u64(workers, MOST_WORKERS); started++) {
-            others[started] = (PoolThread){.work = work, .context = context, .index = started};
-            if (pthread_create(&others[started].thread, &attributes, start_worker, &others[started]) != 0)
-                break;
-        }
-        pthread_attr_destroy(&attributes);
+    for (; started < min_u64(workers, MOST_WORKERS); started++) {
+        others[started] = (PoolThread){.work = work, .context = context, .index = started};
+        if (!pool_start_thread(&others[started].thread, start_worker, &others[started]))
+            break;
     }
     work(context, 0);
     while (--started)

@@ -2,9 +2,14 @@
 #ifndef CKPTCHECK_BASE_POOL_H
 #define CKPTCHECK_BASE_POOL_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { MOST_WORKERS = 64 };
+
+/* Starts one thread, with a stack that is the same on every system. */
+bool pool_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
 /* Calls `work` on each of up to `workers` threads. Fewer run if the system will start no more. */
 void pool_run(size_t workers, void (*work)(void *context, size_t worker), void *context);

@@ -28,15 +28,9 @@ bool file_source_proceed(FileSource *source);
 bool file_source_accept(FileSource *source, int error);
 
 bool file_source_read(FileSource *source, ByteRange range, uint8_t *buffer);
+bool file_source_read_batch(FileSource *source, const ReadRequest *requests, size_t count);
 
-/* What a probe reads through. Each of its reads becomes a span, which the pass will hold to the same CRC. */
-typedef struct {
-    Source source;
-    FileSource *file;
-    Arena *arena;
-    Spans parsed;
-} ProbeSource;
-
-ProbeSource probe_source(FileSource *file, Arena *arena);
+/* For a Source whose read has failed. The reason is in `error`, which outranks whatever a reader makes of this. */
+bool fail_reading(Fault *fault);
 
 #endif

@@ -6,12 +6,16 @@
 #include "base/pool.h"
 #include "observe/reading.h"
 #include "observe/schedule.h"
+#include "store/latency.h"
 
 /* Large files wait open. Past this many, files are measured first and opened in their turn. */
 enum { MOST_HELD_OPEN = 96 };
 
 /* With fewer files, choosing a two-stream kernel takes longer than it saves. */
 enum { FEWEST_TO_PAIR = 1000 };
+
+/* The first files show whether the store is slow. If it is, more threads than cores wait for the rest. */
+enum { FIRST_FILES = 4, OPENERS_OF_A_SLOW_STORE = 16 };
 
 typedef struct {
     Arena scratch;
@@ -89,26 +93,46 @@ static void meet_file(void *argument, size_t worker, size_t index)
     }
 }
 
+/* Threads beyond the workers get the handles that neither those nor the waiting files need. */
+static size_t most_openers(const Tree *tree)
+{
+    if (tree->options->jobs || store_handles_left(tree->store, OPENERS_OF_A_SLOW_STORE) < MOST_HELD_OPEN)
+        return tree->workers;
+    return (size_t)max_u64(tree->workers, OPENERS_OF_A_SLOW_STORE);
+}
+
+static void meet_files(const Tree *tree, Round *round, size_t count)
+{
+    size_t openers = most_openers(tree);
+    size_t first = openers > tree->workers && count > 2 * FIRST_FILES ? FIRST_FILES : 0;
+    pool_for_each(tree->workers, first, meet_file, round);
+    round->jobs += first;
+    pool_for_each(store_is_slow(tree->store) ? openers : tree->workers, count - first, meet_file, round);
+}
+
 void read_files(Tree *tree, Job *const *jobs, size_t count)
 {
     const Options *options = tree->options;
-    size_t workers = tree->workers;
+    size_t openers = most_openers(tree);
+    Arena scratch = {0};
     Round round = {
         .jobs = jobs,
         .pairs =
             count >= FEWEST_TO_PAIR && options->mode != MODE_QUICK && !options->no_pairing && sha256_pair_gain() > 1,
-        .most_held = (size_t)min_u64(store_handles_left(tree->store, workers), MOST_HELD_OPEN),
-        .openers = NEW_ARRAY(tree->arena, Opener, workers),
+        .most_held = (size_t)min_u64(store_handles_left(tree->store, openers), MOST_HELD_OPEN),
+        .openers = NEW_ARRAY(&scratch, Opener, openers),
     };
-    if (!round.openers)
+    if (!round.openers) {
+        arena_discard(&scratch, tree->arena);
         return;
+    }
     store_end_session(&tree->session);
-    for (size_t i = 0; i < workers; i++)
+    for (size_t i = 0; i < openers; i++)
         job_context_start(&round.openers[i].context, tree->store, options);
-    pool_for_each(workers, count, meet_file, &round);
+    meet_files(tree, &round, count);
 
     Opener *first = round.openers;
-    for (Opener *opener = first; opener < first + workers; opener++) {
+    for (Opener *opener = first; opener < first + openers; opener++) {
         if (opener->waiting.job)
             reading_hash(&opener->context, opener->waiting, (Unhashed){0});
         job_context_end(&opener->context, tree->arena);
@@ -117,7 +141,8 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
     }
     if (first->large.count)
         schedule_files(tree, first->large.items, first->large.count);
-    for (size_t i = 0; i < workers; i++)
+    for (size_t i = 0; i < openers; i++)
         arena_discard(&round.openers[i].scratch, tree->arena);
+    arena_discard(&scratch, tree->arena);
     store_fail_if_own_trouble(tree->arena, options_are_cancelled(options) ? ECANCELED : 0);
 }

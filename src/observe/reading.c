@@ -5,6 +5,7 @@
 #include "observe/consumers.h"
 #include "observe/line_ends.h"
 #include "observe/pass_plan.h"
+#include "observe/probe_source.h"
 #include "observe/recheck.h"
 #include "observe/text_facts.h"
 
@@ -237,7 +238,7 @@ void reading_start(JobContext *context, Reading *reading, const OpenJob *open)
     uint8_t head[HEAD_BYTES];
     if (probed.source.read_at(&probed.source, 0, head, (size_t)min_u64(sizeof head, open->file.size), &(Fault){0}))
         parse(context, reading, &probed.source, head);
-    reading->parsed = probed.parsed;
+    reading->parsed = probe_source_finish(&probed);
     if (is_quick(context) || reading->source.error)
         return;
     reading->chain = choose_chain(context, reading);

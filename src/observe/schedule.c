@@ -15,7 +15,7 @@
 #include "observe/progress.h"
 #include "observe/section.h"
 
-enum { RING_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, CHUNKS_A_BURST = 16 };
+enum { RING_BYTES_IN_ALL = 32 << 20, READ_AHEAD_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, CHUNKS_A_BURST = 16 };
 
 /* A file that has been probed. It is in use while it has unfinished sections. */
 typedef struct {
@@ -51,6 +51,7 @@ typedef struct {
     Lane *lanes;        /* two a worker */
     ActiveFile *active; /* as many: a file is probed only when every other active one is in a lane */
     size_t slots;
+    SectionTerms terms;
     Worker *workers;
     uint64_t bytes_total;
     Progress progress;
@@ -177,7 +178,7 @@ static void start_section(Scheduler *scheduler, Lane *lane, ActiveFile *file)
     uint8_t *ring = lane->ring ? lane->ring : aligned_alloc(CHUNK_ALIGNMENT, scheduler->slots * CHUNK_BYTES);
     *lane = (Lane){.file = file, .ring = ring, .state = lane->state, .has_failed = !ring};
     file_source_accept(&file->reading.source, ring ? 0 : ENOMEM);
-    section_start(&lane->section, &file->reading, file->started++, scheduler->load.pair_gain <= 1);
+    section_start(&lane->section, &file->reading, file->started++, scheduler->terms);
     lane->unread = lane->unhashed = lane->section.pass->range.length;
 }
 
@@ -401,14 +402,19 @@ static int compare_longest_first(const void *a, const void *b)
     return compare_u64(reading_longest_section(b), reading_longest_section(a));
 }
 
-static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
+static uint64_t expected_sections(const OpenJob *files, size_t count)
+{
+    uint64_t sections = 0;
+    for (const OpenJob *open = files; open < files + count; open++)
+        sections += open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
+    return sections;
+}
+
+static Load first_load(const Tree *tree, const OpenJob *files, size_t count, uint64_t sections)
 {
     Load load = {.pair_gain = 1, .sections_waiting = count};
-    uint64_t sections = 0;
-    for (const OpenJob *open = files; open < files + count; open++) {
-        load.bytes_left += open->file.size;
-        sections += open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
-    }
+    for (size_t i = 0; i < count; i++)
+        load.bytes_left += files[i].file.size;
     /* One worker to hash each section and one to read for it are all that can be used. */
     load.workers = load.free_workers = (size_t)min_u64(tree->workers, 2 * sections);
     if (sections > load.workers && !tree->options->no_pairing)
@@ -434,7 +440,8 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
 {
     vec_sort(files, count, sizeof *files, compare_longest_first);
     Arena scratch = {0};
-    Load load = first_load(tree, files, count);
+    uint64_t sections = expected_sections(files, count);
+    Load load = first_load(tree, files, count, sections);
     Scheduler scheduler = {
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -445,6 +452,7 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
         .lanes = NEW_ARRAY(&scratch, Lane, 2 * load.workers),
         .active = NEW_ARRAY(&scratch, ActiveFile, 2 * load.workers),
         .slots = load.workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / load.workers, MOST_SLOTS) : 1,
+        .terms = {READ_AHEAD_BYTES_IN_ALL / (size_t)min_u64(sections, 2 * load.workers), load.pair_gain <= 1},
         .workers = NEW_ARRAY(&scratch, Worker, load.workers),
         .bytes_total = load.bytes_left,
     };

@@ -2,12 +2,13 @@
 
 #include <errno.h>
 
-void section_start(Section *section, Reading *reading, size_t index, bool stays_alone)
+void section_start(Section *section, Reading *reading, size_t index, SectionTerms terms)
 {
     *section = (Section){.reading = reading, .pass = &reading->pass.sections[index]};
-    section->cursor = store_cursor(&reading->source.file, section->pass->range);
+    section->cursor = store_cursor(&reading->source.file, section->pass->range, terms.read_ahead_bytes);
     chain_enter(&reading->chain, section->pass->range.offset, &section->hash);
-    section->uses_hasher = stays_alone && !reading->chain.count && hasher_start(&section->hasher, DIGEST_SHA256);
+    section->uses_hasher =
+        terms.are_never_paired && !reading->chain.count && hasher_start(&section->hasher, DIGEST_SHA256);
 }
 
 bool section_read(Section *section, uint8_t *buffer, Chunk *chunk)

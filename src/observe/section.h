@@ -14,8 +14,13 @@ typedef struct {
     bool uses_hasher;
 } Section;
 
-/* One that will never be hashed beside another may go through OpenSSL. */
-void section_start(Section *section, Reading *reading, size_t index, bool stays_alone);
+/* How the sections of one run are read. */
+typedef struct {
+    size_t read_ahead_bytes; /* each one's share, for a slow store */
+    bool are_never_paired;   /* so that OpenSSL can hash them */
+} SectionTerms;
+
+void section_start(Section *section, Reading *reading, size_t index, SectionTerms terms);
 
 /* Reads the next chunk, into `buffer` of CHUNK_BYTES if it needs one. The chunk is empty on failure. */
 bool section_read(Section *section, uint8_t *buffer, Chunk *chunk);

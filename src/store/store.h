@@ -6,6 +6,7 @@
 #define CKPTCHECK_STORE_STORE_H
 
 #include <limits.h>
+#include <stdatomic.h>
 
 #include "base/number.h"
 #include "model/digest.h"
@@ -81,6 +82,7 @@ struct Store {
     const char *real_root;
     size_t spare_handles; /* how many more files and folders may be open at once */
     size_t largest_read;  /* of a pass over a file; 0 leaves it to the reader */
+    atomic_uint wait;     /* for a read, in microseconds; see store/latency.h */
 };
 
 int store_list(StoreSession *session, const Node *folder, ListVisitor visit, void *context);

@@ -14,7 +14,7 @@ static bool read_memory(Source *source, uint64_t offset, void *buffer, size_t le
 
 MemorySource memory_source(const uint8_t *bytes, size_t size)
 {
-    return (MemorySource){{size, read_memory}, bytes};
+    return (MemorySource){{size, read_memory, NULL}, bytes};
 }
 
 static void *allocate_for_zlib(void *arena, uInt count, uInt size)

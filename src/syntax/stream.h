@@ -12,6 +12,8 @@
 typedef struct Source {
     uint64_t size;
     bool (*read_at)(struct Source *source, uint64_t offset, void *buffer, size_t length, Fault *fault);
+    /* Hears that a header is about to be read at each of these offsets, which rise. May be NULL. */
+    void (*expect_reads)(struct Source *source, const uint64_t *offsets, size_t count);
 } Source;
 
 typedef struct {

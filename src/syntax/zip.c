@@ -204,12 +204,24 @@ static int compare_by_offset(const void *a, const void *b)
     return compare_u64(((const ZipMember *)a)->header_offset, ((const ZipMember *)b)->header_offset);
 }
 
+static void announce_headers(Stream *stream, const Zip *zip)
+{
+    Source *source = stream->source;
+    uint64_t *offsets = source->expect_reads ? NEW_ARRAY(stream->scratch, uint64_t, zip->members.count) : NULL;
+    if (!offsets)
+        return;
+    for (size_t i = 0; i < zip->members.count; i++)
+        offsets[i] = zip->members.items[i].header_offset;
+    source->expect_reads(source, offsets, zip->members.count);
+}
+
 bool zip_locate_members(Stream *stream, Zip *zip)
 {
     if (zip->trailing_bytes)
         return fail(stream->fault, FAULT_TRAILING, "the zip archive is followed by %s more byte%s",
                     show_grouped(zip->trailing_bytes).text, plural(zip->trailing_bytes));
     SORT(&zip->members, compare_by_offset);
+    announce_headers(stream, zip);
     uint64_t free_from = 0;
     uint64_t inflated = 0;
     EACH (ZipMember, member, &zip->members) {

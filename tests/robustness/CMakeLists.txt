@@ -16,6 +16,8 @@ endfunction()
 
 add_robustness_test(api)
 add_robustness_test(mutations)
+add_robustness_test(slow_store)
+set_tests_properties(robustness.slow_store PROPERTIES LABELS "robustness;threads")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()

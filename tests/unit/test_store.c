@@ -48,7 +48,7 @@ TEST(reading_in_batches_and_in_order)
     assert_string_equal(text, "12789");
     assert_int_equal(store_read_at(&file, &(ReadRequest){{7, 4}, text}, 1), STORE_SHRANK);
 
-    StoreCursor cursor = store_cursor(&file, (ByteRange){2, 7});
+    StoreCursor cursor = store_cursor(&file, (ByteRange){2, 7}, 0);
     Bytes read = new_bytes();
     for (Chunk chunk; read.length < 7; put(&read, chunk.data, chunk.length)) {
         assert_int_equal(store_read_next(&cursor, text, sizeof text, &chunk), 0);

@@ -84,7 +84,7 @@ TEST(sizes_and_offsets_past_4_gib)
     memcpy(field, field + 16, 8);
     field[4] = 5;
 
-    Sparse sparse = {{bytes.length + hole, read_sparse}, bytes, 38, hole};
+    Sparse sparse = {{bytes.length + hole, read_sparse, NULL}, bytes, 38, hole};
     Stream stream = stream_over(&sparse.source, test_arena, &(Fault){0});
     Zip zip = {0};
     assert_true(zip_read_directory(&stream, &zip) && zip_locate_members(&stream, &zip));
@@ -181,7 +181,7 @@ TEST(too_many_members_are_refused_before_any_is_read)
     /* 2^21 members, in a directory of 2^27 bytes. */
     bytes.data[32 + 2] = 0x20;
     bytes.data[40 + 3] = find_record(bytes, "PK\6\7")[8 + 3] = 8;
-    Sparse sparse = {{bytes.length + (1 << 27), read_sparse}, bytes, 0, 1 << 27};
+    Sparse sparse = {{bytes.length + (1 << 27), read_sparse, NULL}, bytes, 0, 1 << 27};
     Fault fault = {0};
     Stream stream = stream_over(&sparse.source, test_arena, &fault);
     assert_false(zip_read_directory(&stream, &(Zip){0}));

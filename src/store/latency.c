@@ -1,0 +1,43 @@
+#include "store/latency.h"
+
+#include "base/io.h"
+
+/* Times are in microseconds. A block is what a good link carries during one wait. */
+enum { SLOW_WAIT = 300, LONGEST_WAIT = 1000000, BYTES_COPIED_IN_ONE = 1000, BYTES_CARRIED_IN_ONE = 250 };
+
+static void learn(Store *store, double wait)
+{
+    unsigned known = atomic_load_explicit(&store->wait, memory_order_relaxed);
+    unsigned learnt;
+    if (wait < SLOW_WAIT)
+        learnt = (unsigned)min_u64(known, 4 * SLOW_WAIT) * 3 / 4;
+    else if (known < SLOW_WAIT / 2) /* One long read may only be a thread that lost its core. */
+        learnt = SLOW_WAIT - 1;
+    else
+        learnt = (unsigned)max_u64((known + (uint64_t)(wait < LONGEST_WAIT ? wait : LONGEST_WAIT)) / 2, SLOW_WAIT);
+    /* Threads may overwrite each other's news, which does no harm. On a fast store they write nothing. */
+    if (learnt != known)
+        atomic_store_explicit(&store->wait, learnt, memory_order_relaxed);
+}
+
+int store_timed_read(const StoreFile *file, ByteRange range, uint8_t *buffer)
+{
+    double start = monotonic_seconds();
+    int error = file->store->type->read(file, range, buffer);
+    learn(file->store, (monotonic_seconds() - start) * 1e6 - (double)range.length / BYTES_COPIED_IN_ONE);
+    return error;
+}
+
+bool store_is_slow(const Store *store)
+{
+    return atomic_load_explicit(&store->wait, memory_order_relaxed) >= SLOW_WAIT;
+}
+
+size_t store_block_bytes(const Store *store)
+{
+    uint64_t carried = (uint64_t)atomic_load_explicit(&store->wait, memory_order_relaxed) * BYTES_CARRIED_IN_ONE;
+    size_t bytes = SMALLEST_BLOCK_BYTES;
+    while (bytes < carried && bytes < LARGEST_BLOCK_BYTES)
+        bytes *= 2;
+    return bytes;
+}
