@@ -54,6 +54,9 @@ shellcheck   shellcheck         ShellCheck         shellcheck       shellcheck  
 flake8       flake8             python3-flake8     py3-flake8       flake8             flake8
 mypy         mypy               python3-mypy       py3-mypy         mypy               mypy
 gcovr        gcovr              gcovr              gcovr            gcovr              gcovr
+arm-cc       gcc-aarch64-linux-gnu  -              -                aarch64-linux-gnu-gcc -
+arm-libc     libc6-dev-arm64-cross  -              -                aarch64-linux-gnu-glibc -
+qemu-aarch64 qemu-user          qemu-user          qemu-aarch64     qemu-user          -
 TABLE
 }
 
@@ -65,6 +68,8 @@ is_met() {
     case $1 in
     cc) has "${CC:-cc}" ;;
     libc) has_header stdio.h ;;
+    arm-cc) has aarch64-linux-gnu-gcc ;;
+    arm-libc) CC=aarch64-linux-gnu-gcc has_header stdio.h ;;
     libdeflate) pkg-config --exists libdeflate || has_header libdeflate.h ;;
     libcjson | yaml-0.1 | libcrypto | zlib | libutf8proc | cmocka) pkg-config --exists "$1" ;;
     jsonschema) /usr/bin/python3 -c 'import jsonschema' || python3 -c 'import jsonschema' ;;
