@@ -74,6 +74,14 @@ static void load_progress(Loader *loader, Entry *entry, const Doc *record)
         entry->elements_line = doc_get(record, "state_tensor_elements")->line;
 }
 
+/* It only explains a mismatch, so one that is malformed is no fault. */
+static void load_weights_digest(Loader *loader, Entry *entry, const Doc *value)
+{
+    entry->weights_sha256 = digest_parse(doc_text(value));
+    if (entry->weights_sha256.known)
+        loader_account_for(loader, value);
+}
+
 static void load_entry(Loader *loader, Entry *entry, const Doc *record)
 {
     static const char *const checkpoint_keys[] = {"checkpoint", "checkpoint_bytes", "checkpoint_sha256"};
@@ -92,6 +100,7 @@ static void load_entry(Loader *loader, Entry *entry, const Doc *record)
     load_further_files(loader, entry, doc_get(record, "files"));
     load_scale(loader, entry, doc_get(record, "scale"));
     load_progress(loader, entry, record);
+    load_weights_digest(loader, entry, doc_get(record, "weights_sha256"));
 }
 
 static Real size_of(const Entry *entry, size_t measure)

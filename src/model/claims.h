@@ -79,7 +79,8 @@ struct Entry {
     bool step_is_from_path;         /* the name is that of the model's file or folder, not the entry's */
     Count elements;
     uint32_t elements_line;
-    double size; /* only to order the entries */
+    Digest weights_sha256; /* as recorded: it may be stale, and confirms nothing */
+    double size;           /* only to order the entries */
     Training *training;
     SeriesPoint *series; /* or NULL */
     Defects defects;

@@ -55,7 +55,8 @@ typedef struct {
     Inventory *inventory;      /* NULL if of no known format, or not probed */
     const Doc *config;
     const char *wrapping;
-    const Fault *damage; /* why the inventory or the config is incomplete */
+    const Secret *secret; /* the first access token in a text file */
+    const Fault *damage;  /* why the inventory or the config is incomplete */
 } File;
 
 /* One claim bound to its file. */
