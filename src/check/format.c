@@ -29,6 +29,11 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
     ContentKind content = binding->file->content;
     if (content == CONTENT_OTHER)
         return false;
+    /* A rank with nothing to save writes an empty file. The index says whether this one should hold more. */
+    if (content == CONTENT_EMPTY && format_has(binding->name.format, FORMAT_HOLDS_CHUNKS) && binding->file->model) {
+        *trust_of(checker, binding) = TRUST_SOUND;
+        return true;
+    }
     bool is_model = role_holds_weights(binding->role) || binding->role == ROLE_DATA;
     bool matters = content == CONTENT_EMPTY
                        ? role_holds_weights(binding->role) || binding->name.format

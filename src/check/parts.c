@@ -40,10 +40,34 @@ static void check_config_beside(Checker *checker, const Model *model)
         locate_in_file(checker, finding, config->path, damage->line);
 }
 
+/* A layout had it read although no entry lists it, so nothing else would say what is wrong with it. */
+static void check_unlisted_part(Checker *checker, const File *file)
+{
+    Site site = site_of_file(checker, CHECK_CONTENTS, file);
+    for (size_t i = 0; i < file->inventory->imports.count; i++) {
+        const Import *import = &file->inventory->imports.items[i];
+        if (import->risk == IMPORT_DANGEROUS) {
+            flag(checker, site, RULE_PICKLE_DANGEROUS_IMPORT, "%s imports %s, which can run commands or code",
+                 file->path, import->name);
+            break;
+        }
+    }
+    if (file->damage && (file->damage->kind == FAULT_LIMIT || file->damage->kind == FAULT_UNSUPPORTED))
+        check_skipped(checker, CHECK_CONTENTS, file->damage->text);
+    else if (file->damage)
+        flag(checker, site, RULE_CHECKPOINT_CORRUPT, "%s is a damaged %s file: %s", file->path,
+             file->inventory->format_name, file->damage->text);
+}
+
 void check_parts(Checker *checker, const Model *model)
 {
     EACH (const Flaw, flaw, &model->flaws)
         flag_flaw(checker, model, flaw);
+    for (size_t i = 0; !model->whole && i < model->parts.count; i++) {
+        const File *file = model->parts.items[i].file;
+        if (file && file->inventory && !file->listing && name_has(file->name, NAME_LOADED_WITH_MODEL))
+            check_unlisted_part(checker, file);
+    }
     if (model->config && !model->config->listing && !model->original)
         check_unlisted_config(checker, model->config);
     check_config_beside(checker, model);

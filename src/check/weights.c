@@ -196,11 +196,15 @@ static const char *why_unscanned(Checker *checker, const Binding *binding)
         return "left out by --quick";
     if (inventory->unchecked)
         return inventory->unchecked;
+    const Model *model = binding->file->model;
+    if (format_has(inventory->format, FORMAT_LISTS_CHUNKS) && !(model && model->has_every_part))
+        return "not all the files that hold its tensors were read";
     if (role_holds_weights(binding->role) && !has_model(inventory) && !is_side_file(checker, binding))
         return "no weights were found in a known layout";
     for (size_t i = 0; tensor_at(inventory, i); i++) {
         const Tensor *tensor = tensor_at(inventory, i);
-        if (!tensor->scanned && !tensor->has_no_data)
+        bool is_elsewhere = tensor->is_spread && format_has(inventory->format, FORMAT_LISTS_CHUNKS);
+        if (!tensor->scanned && !tensor->has_no_data && !is_elsewhere)
             return text_format(checker->arena, "%s (%s) could not be scanned",
                                *tensor->name ? tensor->name : "the array", tensor->dtype->name);
     }
@@ -224,7 +228,8 @@ void check_weights(Checker *checker)
         const Inventory *inventory = binding->file->inventory;
         bool has_tensors =
             inventory && (tensor_at(inventory, 0) || inventory->unchecked || inventory->others_unchecked);
-        if (!(has_tensors || role_holds_weights(binding->role)) ||
+        bool is_empty_and_sound = !inventory && *trust_of(checker, binding) == TRUST_SOUND;
+        if (!(has_tensors || role_holds_weights(binding->role)) || is_empty_and_sound ||
             !require_trust(checker, CHECK_WEIGHTS, binding, TRUST_SOUND) || !has_sound_data(checker, binding))
             continue;
         checker->muted = binding->is_borrowed;

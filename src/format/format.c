@@ -4,8 +4,21 @@
 #include "syntax/zip.h"
 
 /* The first wins a tie. */
-#define FORMATS(X) \
-    X(torch_package) X(torch_zip) X(npz) X(torch_legacy) X(gguf) X(npy) X(safetensors) X(shard_index) X(pickle) X(onnx)
+#define FORMATS(X)      \
+    X(torch_export)     \
+    X(torch_package)    \
+    X(torch_zip)        \
+    X(stable_baselines) \
+    X(torch_dcp)        \
+    X(torch_dcp_index)  \
+    X(npz)              \
+    X(torch_legacy)     \
+    X(gguf)             \
+    X(npy)              \
+    X(safetensors)      \
+    X(shard_index)      \
+    X(pickle)           \
+    X(onnx)
 
 #define X(name) extern const Format format_##name;
 FORMATS(X)
@@ -68,8 +81,10 @@ static bool probe_archive(Probe *probe)
 
 Inventory *format_probe(Probe *probe)
 {
-    bool is_archive = probe_starts_with(probe, "PK\3\4", 4);
-    probe->format = is_archive ? NULL : best_bidder(probe, bid_on_bytes, NULL);
+    probe->format = best_bidder(probe, bid_on_bytes, NULL);
+    /* What starts as a zip is one, unless a format knows better: it may be the first of many. */
+    bool is_certain = probe->format && probe->format->bid(probe) == BID_MAGIC;
+    bool is_archive = !is_certain && probe_starts_with(probe, "PK\3\4", 4);
     probe->inventory = is_archive || probe->format ? NEW(probe->arena, Inventory) : NULL;
     if (!probe->inventory)
         return NULL;

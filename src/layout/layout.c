@@ -9,6 +9,12 @@
     X(shard_index)           \
     X(external_data)         \
     X(split_gguf)            \
+    X(dcp)                   \
+    X(dcp_safetensors)       \
+    X(megatron)              \
+    X(deepspeed)             \
+    X(fsdp)                  \
+    X(consolidated)          \
     X(loose_shards)          \
     X(single_file)           \
     X(copies)                \

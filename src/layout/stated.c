@@ -35,8 +35,11 @@ static void read_checkpoint(Gathering *gathering, const File *file)
     if (!is_believed(gathering, file) || !file->inventory)
         return;
     Statements statements = {0};
-    inventory_statements(gathering->arena, file->inventory, gathering->query->topic, gathering->query->scales,
-                         &statements);
+    const StatedQuery *query = gathering->query;
+    if (query->topic == TOPIC_STEP && file->model && file->model->step_key)
+        find_statements_at(gathering->arena, file->inventory->metadata, file->model->step_key, &statements);
+    if (!statements.count)
+        inventory_statements(gathering->arena, file->inventory, query->topic, query->scales, &statements);
     add_values(gathering, (StatedValue){.file = file, .is_of_other_model = !is_of_own_model(gathering, file)},
                &statements);
 }

@@ -15,6 +15,8 @@ typedef enum {
     FORMAT_NAMES_DATA = 1 << 2,       /* its tensors may lie in other files, which must be read after it */
     FORMAT_CRCS_COVER_ALL = 1 << 3,   /* where each member has a CRC-32, any changed weight shows */
     FORMAT_HOLDS_STATE_DICT = 1 << 4, /* tensors under the names and shapes that their PyTorch module gave them */
+    FORMAT_LISTS_CHUNKS = 1 << 5,     /* it gives whole tensors, and the ranges of other files that hold their parts */
+    FORMAT_HOLDS_CHUNKS = 1 << 6,     /* such a file, which has no names of its own, and may be empty */
 } FormatTrait;
 
 typedef struct {

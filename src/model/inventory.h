@@ -95,6 +95,16 @@ typedef struct {
     Views views;
 } Reference;
 
+/* A range of a file that holds a part of a tensor, or one other value: as that file has it, or as an index lists it. */
+typedef struct {
+    uint64_t offset, length;
+    Tensor *tensor;   /* the part, or in an index the whole; NULL for another value */
+    const Doc *value; /* in the file, where it is a single one */
+    /* In an index: */
+    const char *name, *path;
+    Count elements;
+} StoredChunk;
+
 typedef enum { IMPORT_ALLOWED, IMPORT_UNKNOWN, IMPORT_DANGEROUS } ImportRisk;
 
 typedef struct {
@@ -117,6 +127,7 @@ typedef struct {
     Strings keys;         /* top-level keys, in formats that have them */
     VEC(Import) imports;
     VEC(Reference) references;
+    VEC(StoredChunk) chunks; /* by offset, in the file that holds them */
     const Doc *weight_map;
     const char *unchecked; /* weights that could not be inspected */
     Tensors other_tensors; /* all the rest: scanned, but not counted */

@@ -89,3 +89,41 @@ bool names_a_training_tensor(const char *key)
         return true;
     return !strchr(key, '.') && has_word_nocase(key, "rng random_state loss losses") && !names_a_parameter(key);
 }
+
+typedef struct {
+    char text[64];
+} FlatKey;
+
+static FlatKey key_at(const char *name, size_t index)
+{
+    for (; index && *name; index--)
+        name += span_until(name, '.') + (strchr(name, '.') != NULL);
+    FlatKey key = {{0}};
+    memcpy(key.text, name, (size_t)min_u64(span_until(name, '.'), sizeof key.text - 1));
+    return key;
+}
+
+/* All of a run's state may lie under one key, such as `app` or `state`. Deeper down, keys are the names of layers. */
+TensorKind kind_by_flat_name(const char *name, size_t rank)
+{
+    FlatKey first = key_at(name, 0);
+    FlatKey second = key_at(name, 1);
+    if (names_an_optimizer(first.text))
+        return TENSOR_STATE;
+    if (names_a_model(first.text) && !names_a_record(first.text))
+        return TENSOR_WEIGHT;
+    if (names_an_optimizer(second.text))
+        return TENSOR_STATE;
+    if (names_a_parameter(name) && rank)
+        return TENSOR_WEIGHT;
+    bool is_progress = word_in(first.text, "step global_step epoch train_state dataloader") ||
+                       word_in(second.text, "step global_step epoch");
+    if (is_progress || names_a_record(first.text) || (!rank && may_name_a_record(first.text)))
+        return rank < 2 ? TENSOR_RECORD : TENSOR_STATE;
+    return TENSOR_WEIGHT;
+}
+
+bool names_an_average(const char *name)
+{
+    return name_has_word(key_at(name, 0).text, "ema");
+}

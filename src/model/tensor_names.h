@@ -2,7 +2,7 @@
 #ifndef CKPTCHECK_MODEL_TENSOR_NAMES_H
 #define CKPTCHECK_MODEL_TENSOR_NAMES_H
 
-#include <stdbool.h>
+#include "model/inventory.h"
 
 /* Whether a word of the name is one of the lower-case `words`. `optimizerG` and `LRScheduler` have two words each. */
 bool name_has_word(const char *name, const char *words);
@@ -23,5 +23,11 @@ bool may_name_a_record(const char *key);
 
 /* Whether a tensor under this top-level key is a counter, a loss or random state, and no weight. */
 bool names_a_training_tensor(const char *key);
+
+/* For a checkpoint whose nested keys were joined by dots: `optim.state.fc.weight.exp_avg`. */
+TensorKind kind_by_flat_name(const char *name, size_t rank);
+
+/* Whether such a name's first key is that of a moving average, which is a second model. */
+bool names_an_average(const char *name);
 
 #endif

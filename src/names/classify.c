@@ -42,6 +42,7 @@ static const NameRule rules[] = {
     {AS_FIRST_WORD, NAME_ADAPTER, WORDS("adapter_model")},
     {AS_NAME, NAME_DOCUMENT | NAME_LOADED_WITH_MODEL,
      WORDS("config.json", "adapter_config.json", "generation_config.json", "model_index.json", "modules.json")},
+    {AS_LAST_WORDS, NAME_LOADED_WITH_MODEL, WORDS(".metadata")},
     {AS_FIRST_WORD, NAME_OPTIMIZER, WORDS("optimizer", "optim")},
     {AS_LAST_WORDS, NAME_OPTIMIZER, WORDS("optim_states.pt")},
     {AS_FIRST_WORD, NAME_TRAINING,

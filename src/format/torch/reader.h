@@ -5,7 +5,8 @@
  *   saved, strided                    one saved object, its storages, and windows on them
  *   numpy, tensor, values             calls in a pickle as tensors and plain values
  *   weights, others, top_level        the walks: the model, every other tensor, and the metadata
- *   describe, members                 all the walks in order; the saved objects in a zip
+ *   describe, members, member_json    all the walks in order; what lies in a zip
+ *   nested                            such a zip inside a larger file
  *   the rest                          one format each
  */
 #ifndef CKPTCHECK_FORMAT_TORCH_READER_H
