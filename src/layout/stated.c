@@ -71,6 +71,11 @@ static void adopt_source_model(StatedValues *values)
             value->is_of_other_model = false;
 }
 
+static bool is_common(const Binding *binding)
+{
+    return binding->claim && binding->claim->is_common;
+}
+
 static bool is_listed_elsewhere(const BoundEntry *bound, const File *file)
 {
     return file && file->lister != bound->entry;
@@ -83,14 +88,14 @@ StatedValues stated_values(Arena *arena, const BoundEntry *bound, const StatedQu
     bool lists_one_file = bound->entry->files.count == 1;
     bool lists_state = false;
     EACH (const Binding, binding, &bound->files)
-        if (role_holds_weights(binding->role))
+        if (role_holds_weights(binding->role) && !is_common(binding))
             read_checkpoint(&gathering, binding->file);
     /* An entry that is one file speaks for the rest of its model. The shards of an index are bound to it already. */
     for (size_t i = 1; model && lists_one_file && i < model->parts.count; i++)
         if (model->parts.items[i].role == ROLE_CHECKPOINT && is_listed_elsewhere(bound, model->parts.items[i].file))
             read_checkpoint(&gathering, model->parts.items[i].file);
     EACH (const Binding, binding, &bound->files) {
-        bool is_state = name_has(binding->name, NAME_TRAINER_STATE);
+        bool is_state = name_has(binding->name, NAME_TRAINER_STATE) && !is_common(binding);
         lists_state |= is_state;
         if (binding->role == ROLE_CONFIG || is_state)
             read_document(&gathering, binding->file, binding->role == ROLE_CONFIG ? query->config_key : NULL);
