@@ -24,6 +24,13 @@ CKPTCHECK_API const char *ckptcheck_version(void);
 /* Names the SHA-256 and scan kernels chosen for this CPU. */
 CKPTCHECK_API const char *ckptcheck_backend(void);
 
+/*
+ * Lets later commands map files that are in the page cache instead of copying them, which is faster. It installs a
+ * handler of SIGBUS for the whole process, which passes on any signal that is not about such a file. Without this call
+ * the library only reads, and touches no signal's handler.
+ */
+CKPTCHECK_API void ckptcheck_allow_mapping(void);
+
 /* ---- Options ---- */
 
 typedef struct ckptcheck_options ckptcheck_options;

@@ -59,6 +59,7 @@ int main(int argc, char **argv)
     /* A closed pipe or a file size limit is then a write that fails, and exit 2, rather than a signal. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    ckptcheck_allow_mapping();
     if (argc < 2) {
         help_overview(stderr);
         return CKPTCHECK_ERROR;

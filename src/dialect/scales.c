@@ -3,6 +3,7 @@
 
 #include "dialect/dialect.h"
 #include "dialect/guess.h"
+#include "dialect/pieces.h"
 #include "names/scale.h"
 #include "names/step.h"
 
@@ -17,12 +18,13 @@ static bool bid(const Doc *doc)
     return !models->count;
 }
 
-static FileClaim read_file(Loader *loader, Entry *entry, const Doc *record, const char *const keys[3], Role role)
+static FileClaim read_file(Loader *loader, Entry *entry, const Doc *record, const char *const keys[4], Role role)
 {
     FileClaim claim = read_path(loader, entry, doc_get(record, keys[0]), keys[0]);
     claim.role = role;
     read_bytes(loader, entry, record, keys[1], &claim);
     read_digest(loader, entry, doc_get(record, keys[2]), keys[2], &claim);
+    claim.pieces = pieces_from_doc(loader->arena, doc_get(record, keys[3]));
     if (role != ROLE_CHECKPOINT && (claim.digest.known || claim.bytes.known))
         require_key(loader, entry, record, keys[0]);
     return claim;
@@ -30,7 +32,7 @@ static FileClaim read_file(Loader *loader, Entry *entry, const Doc *record, cons
 
 static void load_further_files(Loader *loader, Entry *entry, const Doc *files)
 {
-    static const char *const keys[] = {"path", "bytes", "sha256"};
+    static const char *const keys[] = {"path", "bytes", "sha256", "pieces"};
     if (!doc_is_absent(files) && files->kind != DOC_LIST) {
         loader_invalid(loader, entry, files->line, "files must be a list of {path, role, bytes, sha256}");
         return;
@@ -84,8 +86,9 @@ static void load_weights_digest(Loader *loader, Entry *entry, const Doc *value)
 
 static void load_entry(Loader *loader, Entry *entry, const Doc *record)
 {
-    static const char *const checkpoint_keys[] = {"checkpoint", "checkpoint_bytes", "checkpoint_sha256"};
-    static const char *const config_keys[] = {"config", "config_bytes", "config_sha256"};
+    static const char *const checkpoint_keys[] = {"checkpoint", "checkpoint_bytes", "checkpoint_sha256",
+                                                  "checkpoint_pieces"};
+    static const char *const config_keys[] = {"config", "config_bytes", "config_sha256", "config_pieces"};
     if (record->kind != DOC_MAP) {
         loader_invalid(loader, entry, record->line, "an entry must be a map; this is %s",
                        doc_describe(loader->arena, record));

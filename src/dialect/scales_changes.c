@@ -38,7 +38,8 @@ static const char *show_value(Arena *arena, const Doc *value)
 
 static void compare_field(Changes *changes, const char *owner, const char *key, const Doc *old, const Doc *new)
 {
-    if (!text_is(key, "files") && !same_value(old, new))
+    /* Pieces follow the digest, and say nothing more. */
+    if (!word_in(key, "files pieces checkpoint_pieces config_pieces") && !same_value(old, new))
         PUSH(changes->arena, &changes->lines,
              text_format(changes->arena, "changed %s: %s from %s to %s", owner, key, show_value(changes->arena, old),
                          show_value(changes->arena, new)));

@@ -4,12 +4,13 @@
 
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "dialect/pieces.h"
 #include "names/step.h"
 
 #define OWN_ENTRY_KEYS                                                                                  \
     "checkpoint checkpoint_bytes checkpoint_sha256 config config_bytes config_sha256 scale step epoch " \
-    "state_tensor_elements files"
-#define OWN_FILE_KEYS "path role bytes sha256 common"
+    "checkpoint_pieces config_pieces state_tensor_elements files"
+#define OWN_FILE_KEYS "path role bytes sha256 pieces common"
 
 typedef struct {
     Arena *arena;
@@ -56,16 +57,17 @@ static const Doc *finish_map(ScalesWriter *writer, DocItems *items, const Doc *o
 }
 
 /* A file that could not be read gets a digest of zeros, and its own check then stops the run. */
-static void put_file(ScalesWriter *writer, DocItems *items, const char *const keys[3], const File *file)
+static void put_file(ScalesWriter *writer, DocItems *items, const char *const keys[4], const File *file)
 {
     put(writer, items, keys[0], text_doc(writer, file->path));
     put(writer, items, keys[1], doc_from_count(writer->arena, file->found.bytes));
     put(writer, items, keys[2], text_doc(writer, text_clone(writer->arena, show_digest(&file->found.sha256).text)));
+    put(writer, items, keys[3], pieces_to_doc(writer->arena, file->pieces));
 }
 
 static const Doc *further_files(ScalesWriter *writer, const SealedEntry *entry, const Doc *old)
 {
-    static const char *const keys[] = {"path", "bytes", "sha256"};
+    static const char *const keys[] = {"path", "bytes", "sha256", "pieces"};
     Map old_files = scales_files_by_path(writer->arena, old);
     DocItems list = {0};
     EACH (const SealedFile, sealed, &entry->others) {
@@ -89,8 +91,9 @@ static const char *scale_key(const SealedEntry *entry, const Doc *old)
 
 static const Doc *write_entry(ScalesWriter *writer, const SealedEntry *entry)
 {
-    static const char *const checkpoint_keys[] = {"checkpoint", "checkpoint_bytes", "checkpoint_sha256"};
-    static const char *const config_keys[] = {"config", "config_bytes", "config_sha256"};
+    static const char *const checkpoint_keys[] = {"checkpoint", "checkpoint_bytes", "checkpoint_sha256",
+                                                  "checkpoint_pieces"};
+    static const char *const config_keys[] = {"config", "config_bytes", "config_sha256", "config_pieces"};
     const Doc *old = doc_get(writer->old_models, entry->name);
     if (!old)
         old = map_get(&writer->old_by_checkpoint, entry->checkpoint->path);

@@ -4,7 +4,6 @@
  */
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/io.h"
 #include "base/path.h"
@@ -14,6 +13,7 @@
 #include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "observe/discover.h"
+#include "store/local_path.h"
 
 typedef struct {
     ckptcheck_result *result;
@@ -35,20 +35,20 @@ static void refuse_to_replace(const Creation *creation)
 /* What cannot be read cannot be kept, so it is not replaced either. */
 static bool load_old(Creation *creation)
 {
-    struct stat status;
-    int error = lstat(creation->output, &status) == 0 ? 0 : errno;
+    LocalStatus status;
+    int error = local_look(creation->output, KEEP_LINK, &status);
     if (error && error != ENOENT)
         refuse(creation->result, "cannot write %s: %s", creation->output, show_errno(error).text);
     if (error)
         return error == ENOENT;
-    if (!creation->options->force || !S_ISREG(status.st_mode)) {
+    if (!creation->options->force || status.kind != NODE_FILE) {
         if (creation->options->force)
             refuse(creation->result, "%s is not a regular file, and will not be replaced", creation->output);
         else
             refuse_to_replace(creation);
         return false;
     }
-    if (!status.st_size)
+    if (!status.size)
         return true;
     Fault fault = {0};
     ManifestFile file;
@@ -70,6 +70,8 @@ static void seal(const Creation *creation, Report *report)
     report->has_replaced = creation->old != NULL;
     if (creation->old)
         report->changes = scales_changes(creation->arena, creation->old, creation->new);
+    if (options_are_cancelled(creation->options))
+        arena_fail(creation->arena, "cancelled");
     if (creation->arena->failed)
         return;
     int error = write_atomically(creation->output, creation->options->force, write_manifest_text, creation->new);

@@ -6,6 +6,7 @@
 #include "model/digest.h"
 #include "model/inventory.h"
 #include "model/name_class.h"
+#include "model/pieces.h"
 #include "model/rule.h"
 #include "model/statement.h"
 
@@ -36,7 +37,8 @@ typedef struct {
     union {
         uint32_t digest_line, sha256_line;
     };
-    const Views *table; /* the tensors that a tensor table puts in this file */
+    const Pieces *pieces; /* or NULL */
+    const Views *table;   /* the tensors that a tensor table puts in this file */
 } FileClaim;
 
 /* A fault of the manifest itself, found while loading it. */

@@ -17,7 +17,6 @@ typedef struct {
     const Digest *expected; /* to know its algorithm, and when to look for the cause of a mismatch */
     Views *given_views;     /* into this file, from a tensor table or a model that names it */
     Spans *given_spans;
-    const Pieces *pieces; /* declared with `expected` */
     bool records_pieces;
     bool is_pending;
     bool is_shared; /* more than one entry lists it */

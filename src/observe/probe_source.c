@@ -111,8 +111,14 @@ ProbeSource probe_source(FileSource *file, Arena *arena)
     return (ProbeSource){.source = {file->file.size, read_at, expect_reads}, .file = file, .arena = arena};
 }
 
+static int compare_spans(const void *a, const void *b)
+{
+    return compare_u64((*(Span *const *)a)->offset, (*(Span *const *)b)->offset);
+}
+
 Spans probe_source_finish(ProbeSource *probe)
 {
     arena_discard(&probe->cache, probe->arena);
+    SORT(&probe->parsed, compare_spans);
     return probe->parsed;
 }

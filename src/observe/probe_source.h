@@ -21,7 +21,7 @@ typedef struct {
 
 ProbeSource probe_source(FileSource *file, Arena *arena);
 
-/* Frees what was read ahead, and returns the spans. */
+/* Frees what was read ahead, and returns the spans in order of offset. */
 Spans probe_source_finish(ProbeSource *probe);
 
 #endif

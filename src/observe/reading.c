@@ -17,7 +17,8 @@ static bool is_quick(const JobContext *context)
 /* Pieces lead to a declared SHA-256, and are of no use without one. */
 static const Pieces *pieces_of(const Job *job)
 {
-    return job->expected && job->expected->algorithm == DIGEST_SHA256 ? job->pieces : NULL;
+    const FileClaim *claim = job->file.listing;
+    return claim && job->expected && job->expected->algorithm == DIGEST_SHA256 ? claim->pieces : NULL;
 }
 
 bool reading_is_whole(const OpenJob *open)

@@ -29,7 +29,7 @@ typedef struct {
     FileSource source;
     Arena scratch;
     PassPlan plan;
-    Spans parsed;
+    Spans parsed; /* by offset */
     Fault damage; /* that the probe found */
     Pass pass;
     Digest *other_digests;

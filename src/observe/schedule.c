@@ -17,6 +17,8 @@
 
 enum { RING_BYTES_IN_ALL = 32 << 20, READ_AHEAD_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, CHUNKS_A_BURST = 16 };
 
+_Static_assert(MOST_SLOTS *CHUNK_BYTES <= CHUNK_LIFE_BYTES, "a chunk must last while it is in the ring");
+
 /* A file that has been probed. It is in use while it has unfinished sections. */
 typedef struct {
     Reading reading;

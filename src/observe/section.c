@@ -11,13 +11,30 @@ void section_start(Section *section, Reading *reading, size_t index, SectionTerm
         terms.are_never_paired && !reading->chain.count && hasher_start(&section->hasher, DIGEST_SHA256);
 }
 
+/* Another process could change a mapped chunk between the hash and the CRC that ties the probe's bytes to it. */
+static void copy_if_parsed(Section *section, uint8_t *buffer, Chunk *chunk)
+{
+    const Spans *parsed = &section->reading->parsed;
+    uint64_t end = section->cursor.position;
+    for (; section->next_parsed < parsed->count; section->next_parsed++) {
+        const Span *span = parsed->items[section->next_parsed];
+        if (span->offset + span->length <= end - chunk->length)
+            continue;
+        if (span->offset < end && chunk->data != buffer)
+            chunk->data = memcpy(buffer, chunk->data, chunk->length);
+        return;
+    }
+}
+
 bool section_read(Section *section, uint8_t *buffer, Chunk *chunk)
 {
     Reading *reading = section->reading;
     size_t most = (size_t)min_u64(chain_bytes_to_link(&reading->chain, section->cursor.position), CHUNK_BYTES);
     if (file_source_proceed(&reading->source) &&
-        file_source_accept(&reading->source, store_read_next(&section->cursor, buffer, most, chunk)))
+        file_source_accept(&reading->source, store_read_next(&section->cursor, buffer, most, chunk))) {
+        copy_if_parsed(section, buffer, chunk);
         return true;
+    }
     *chunk = (Chunk){buffer, 0};
     return false;
 }
@@ -53,7 +70,7 @@ void section_hash_pair(Section *a, Chunk of_a, Section *b, Chunk of_b)
 void section_finish(Section *section)
 {
     Reading *reading = section->reading;
-    store_close_cursor(&section->cursor);
+    file_source_accept(&reading->source, store_close_cursor(&section->cursor));
     if (range_end(section->pass->range) != reading->source.file.size)
         return;
     reading->sha256 = section->uses_hasher ? hasher_finish(&section->hasher) : sha256_finish(&section->hash);

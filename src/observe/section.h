@@ -9,6 +9,7 @@ typedef struct {
     Reading *reading;
     PassSection *pass;
     StoreCursor cursor;
+    size_t next_parsed; /* the first of the probe's spans that does not lie behind the cursor */
     Sha256 hash;
     Hasher hasher; /* takes the place of `hash` once started */
     bool uses_hasher;

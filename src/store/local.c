@@ -10,6 +10,7 @@
 #include "base/folder.h"
 #include "base/text.h"
 #include "store/local_path.h"
+#include "store/mapping.h"
 
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
@@ -226,6 +227,20 @@ static int read_link(StoreSession *session, const Node *link, char target[PATH_M
     return 0;
 }
 
+static const uint8_t *map(const StoreFile *file, ByteRange range)
+{
+    return mapping_open(file->handle, range);
+}
+
+static int unmap(const StoreFile *file, const uint8_t *data)
+{
+    if (mapping_close(data))
+        return 0;
+    uint8_t last;
+    int error = read_range(file, (ByteRange){file->size - 1, 1}, &last);
+    return error ? error : EIO;
+}
+
 static void expect_reading_in_order(const StoreFile *file)
 {
 #ifdef POSIX_FADV_SEQUENTIAL
@@ -253,6 +268,8 @@ static const StoreType local_type = {
     .compare = compare,
     .read_link = read_link,
     .real_path = local_real_path,
+    .map = map,
+    .unmap = unmap,
     .expect_reading_in_order = expect_reading_in_order,
     .close_file = close_file,
     .end_session = end_session,

@@ -10,7 +10,10 @@
 enum { BATCH_MEMORY = 16 << 20, MOST_IN_FLIGHT = 16 };
 
 /* After this much, the size and depth of the reads are chosen again. */
-enum { MOST_BYTES_ONE_WAY = 256 << 20 };
+enum { MOST_BYTES_AHEAD = 256 << 20 };
+
+/* Windows end at multiples of their size, where the page cache's large pages do. */
+enum { SMALLEST_WINDOW_BYTES = 512 << 10, WINDOW_BYTES = 4 << 20 };
 
 /* ---- Batches ---- */
 
@@ -88,6 +91,13 @@ StoreCursor store_cursor(const StoreFile *file, ByteRange range, size_t memory)
     return (StoreCursor){.file = file, .position = range.offset, .end = range_end(range), .memory = memory};
 }
 
+static int close_window(const StoreCursor *cursor, const uint8_t **window)
+{
+    int error = *window ? cursor->file->store->type->unmap(cursor->file, *window) : 0;
+    *window = NULL;
+    return error;
+}
+
 static void stop_reading_ahead(StoreCursor *cursor)
 {
     if (cursor->ahead)
@@ -95,33 +105,52 @@ static void stop_reading_ahead(StoreCursor *cursor)
     cursor->ahead = NULL;
 }
 
-static void choose_way(StoreCursor *cursor)
+/* Every window but a cursor's last is at least CHUNK_LIFE_BYTES long, so two are enough. */
+static void start_part(StoreCursor *cursor)
 {
+    const Store *store = cursor->file->store;
     stop_reading_ahead(cursor);
-    ByteRange range = {cursor->position, min_u64(cursor->end - cursor->position, MOST_BYTES_ONE_WAY)};
-    if (range.length <= 2 * SMALLEST_BLOCK_BYTES || !store_is_slow(cursor->file->store))
+    if (cursor->window) {
+        cursor->last_window = cursor->window;
+        cursor->last_window_end = cursor->position;
+        cursor->window = NULL;
+    }
+    uint64_t left = cursor->end - cursor->position;
+    cursor->part = (ByteRange){cursor->position, min_u64(left, MOST_BYTES_AHEAD)};
+    if (left > 2 * SMALLEST_BLOCK_BYTES && store_is_slow(store))
+        cursor->ahead = read_ahead_start(cursor->file, cursor->part, cursor->memory);
+    if (cursor->ahead)
         return;
-    cursor->ahead = read_ahead_start(cursor->file, range, cursor->memory);
-    cursor->ahead_end = range_end(range);
+    uint64_t to_edge = WINDOW_BYTES - cursor->position % WINDOW_BYTES;
+    cursor->part.length = min_u64(left, to_edge < CHUNK_LIFE_BYTES ? to_edge + WINDOW_BYTES : to_edge);
+    if (store->type->map && cursor->part.length >= SMALLEST_WINDOW_BYTES)
+        cursor->window = store->type->map(cursor->file, cursor->part);
 }
 
 int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *chunk)
 {
     const Store *store = cursor->file->store;
-    if (cursor->position >= cursor->ahead_end)
-        choose_way(cursor);
-    uint64_t end = cursor->ahead ? cursor->ahead_end : cursor->end;
-    ByteRange range = {cursor->position, min_u64(most, end - cursor->position)};
+    uint64_t offset = cursor->position;
+    int error = offset >= cursor->last_window_end + CHUNK_LIFE_BYTES ? close_window(cursor, &cursor->last_window) : 0;
+    if (error)
+        return error;
+    bool is_plain = !cursor->ahead && !cursor->window;
+    if (offset >= range_end(cursor->part) || (is_plain && store_is_slow(store)))
+        start_part(cursor);
+    size_t length = (size_t)min_u64(most, range_end(cursor->part) - offset);
     if (store->largest_read)
-        range.length = min_u64(range.length, store->largest_read);
-    cursor->position += range.length;
-    *chunk = (Chunk){buffer, (size_t)range.length};
+        length = (size_t)min_u64(length, store->largest_read);
+    cursor->position += length;
+    *chunk = (Chunk){cursor->window ? cursor->window + (offset - cursor->part.offset) : buffer, length};
     if (cursor->ahead)
-        return read_ahead_take(cursor->ahead, buffer, chunk->length);
-    return store_timed_read(cursor->file, range, buffer);
+        return read_ahead_take(cursor->ahead, buffer, length);
+    return cursor->window ? 0 : store_timed_read(cursor->file, (ByteRange){offset, length}, buffer);
 }
 
-void store_close_cursor(StoreCursor *cursor)
+int store_close_cursor(StoreCursor *cursor)
 {
     stop_reading_ahead(cursor);
+    int earlier = close_window(cursor, &cursor->last_window);
+    int error = close_window(cursor, &cursor->window);
+    return earlier ? earlier : error;
 }

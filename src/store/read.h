@@ -19,9 +19,11 @@ int store_read_at(const StoreFile *file, const ReadRequest *requests, size_t cou
 typedef struct {
     const StoreFile *file;
     uint64_t position, end;
-    size_t memory; /* that it may use to read ahead */
+    size_t memory;  /* that it may use to read ahead */
+    ByteRange part; /* that is being read in one way: ahead, through a window, or plainly */
     ReadAhead *ahead;
-    uint64_t ahead_end;
+    const uint8_t *window, *last_window;
+    uint64_t last_window_end;
 } StoreCursor;
 
 typedef struct {
@@ -31,9 +33,13 @@ typedef struct {
 
 StoreCursor store_cursor(const StoreFile *file, ByteRange range, size_t memory);
 
+/* A chunk that is not in its caller's buffer stays valid until the cursor is this far past its start, or closed. */
+enum { CHUNK_LIFE_BYTES = 2 << 20 };
+
 /* Gives the next bytes: at least one and at most `most`, for which `buffer` has room. Some must be left. */
 int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *chunk);
 
-void store_close_cursor(StoreCursor *cursor);
+/* An error here voids chunks that were given before. */
+int store_close_cursor(StoreCursor *cursor);
 
 #endif

@@ -70,7 +70,11 @@ typedef struct {
     int (*read_link)(StoreSession *session, const Node *link, char target[PATH_MAX]);
     int (*real_path)(const char *path, char real[PATH_MAX]);
 
-    /* Each of these may be NULL. */
+    /* Shows a range without copying it, or returns NULL. `unmap` says whether what it showed was the file's. */
+    const uint8_t *(*map)(const StoreFile *file, ByteRange range);
+    int (*unmap)(const StoreFile *file, const uint8_t *data);
+
+    /* Each of these may be NULL, as may the pairs above. */
     void (*expect_reading_in_order)(const StoreFile *file);
     void (*close_file)(StoreFile *file);
     void (*end_session)(StoreSession *session);

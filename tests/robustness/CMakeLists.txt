@@ -23,6 +23,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
 endif()
 
+add_robustness_test(mapping)
 add_robustness_test(threads)
 target_link_options(robustness_threads PRIVATE LINKER:--wrap=sha256_pair_gain,--wrap=sha256_feed_pair)
 set_tests_properties(robustness.threads PROPERTIES LABELS "robustness;threads")
