@@ -1,6 +1,7 @@
 /* Why a file is missing or wrong, and what to do about it, from the evidence that was gathered while reading. */
 #include "base/path.h"
 #include "check/check.h"
+#include "model/agreement.h"
 #include "names/classify.h"
 
 /* A look at the strays for each missing file would be quadratic, and the first few hints tell the story. */
@@ -26,10 +27,11 @@ PRINTF_LIKE(4, 5) static bool conclude(const Case *c, const char *cause, const c
     return true;
 }
 
-static bool is_declared(const FileClaim *claim, const Identity *identity)
+static bool is_declared(const Case *c, bool as_pointer)
 {
-    return claim->sha256.known ? digest_equal(&claim->sha256, &identity->sha256)
-                               : count_is(claim->bytes, identity->bytes);
+    if (c->claim->digest.known && digest_for_claim(c->claim, c->file, as_pointer)->known)
+        return has_claimed_digest(c->claim, c->file, as_pointer);
+    return count_is(c->claim->bytes, file_identity(c->file, as_pointer)->bytes);
 }
 
 /* Each explain_ function rewrites the finding and returns true if its cause fits. */
@@ -42,7 +44,9 @@ static bool explain_pointer(const Case *c)
         return conclude(c, "lfs-pointer",
                         "look in it for a merge conflict, restore it from the history, then run: git lfs pull",
                         "is a Git LFS pointer that git-lfs would refuse");
-    if (!is_declared(c->claim, pointee))
+    if (c->claim->digest.algorithm != DIGEST_SHA256 && !c->claim->bytes.known)
+        return conclude(c, "lfs-pointer", "run: git lfs pull", "is a Git LFS pointer, not the file itself");
+    if (!is_declared(c, true))
         return conclude(
             c, "lfs-pointer",
             "the manifest is stale, or another file was committed: make the two agree, then run: git lfs pull",
@@ -57,8 +61,7 @@ static bool explain_pointer(const Case *c)
 
 static bool explain_no_content(const Case *c)
 {
-    if (c->file->content == CONTENT_WEB_PAGE && !is_declared(c->claim, &c->file->found) &&
-        !name_has(c->file->name, NAME_WEB_ENDING))
+    if (c->file->content == CONTENT_WEB_PAGE && !is_declared(c, false) && !name_has(c->file->name, NAME_WEB_ENDING))
         return conclude(
             c, "html-page",
             "the download gave a login, quota or error page: open the file to see which, and use the raw link",
@@ -89,20 +92,20 @@ static const Binding *binding_that_declares(Checker *checker, const Digest *dige
     if (map_add(checker->arena, index, "built"))
         EACH (const BoundEntry, bound, &checker->release->entries)
             EACH (const Binding, binding, &bound->files)
-                if (binding->claim->sha256.known && binding->path)
-                    map_put_bytes(checker->arena, index, binding->claim->sha256.bytes, DIGEST_BYTES, binding);
+                if (binding->claim->digest.known && binding->path)
+                    map_put_bytes(checker->arena, index, binding->claim->digest.bytes, DIGEST_BYTES, binding);
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
 }
 
 static bool explain_swap(const Case *c)
 {
-    if (digest_equal(&c->claim->sha256, &c->file->found.sha256))
+    if (has_claimed_digest(c->claim, c->file, false))
         return conclude(c, NULL, "the file is right: correct the size in the manifest",
-                        "has the declared SHA-256 but not the declared size");
-    const Binding *other = binding_that_declares(c->checker, &c->file->found.sha256);
+                        "has the declared %s but not the declared size", claimed_algorithm(c->claim));
+    const Binding *other = binding_that_declares(c->checker, digest_for_claim(c->claim, c->file, false));
     if (!other || other->file == c->file)
         return false;
-    if (other->file && digest_equal(&other->file->found.sha256, &c->claim->sha256))
+    if (other->file && has_claimed_digest(c->claim, other->file, false))
         return conclude(c, "swapped", "swap the two files back", "and %s are swapped", other->path);
     return conclude(c, "swapped", "it was copied to the wrong place: put the right file here",
                     "has the bytes that are declared for %s", other->path);
@@ -163,6 +166,15 @@ void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding
         continue;
 }
 
+static void index_digests(Arena *arena, Map *index, const File *file)
+{
+    for (DigestAlgorithm algorithm = 0; algorithm < DIGEST_ALGORITHM_COUNT; algorithm++) {
+        const Digest *found = file->pointee ? &file->pointee->sha256 : file_digest(file, algorithm);
+        if (found->known)
+            map_put_bytes(arena, index, found->bytes, DIGEST_BYTES, file);
+    }
+}
+
 static const File *stray_with_digest(Checker *checker, const Digest *digest)
 {
     Map *index = &checker->files_by_digest;
@@ -172,9 +184,8 @@ static const File *stray_with_digest(Checker *checker, const Digest *digest)
             map_add(checker->arena, &strays, stray->path);
         for (size_t i = 0; i < checker->release->files.count; i++) {
             const File *file = checker->release->files.items[i];
-            const Digest *found = &file_identity(file, true)->sha256;
-            if (found->known && map_get(&strays, file->path))
-                map_put_bytes(checker->arena, index, found->bytes, DIGEST_BYTES, file);
+            if (map_get(&strays, file->path))
+                index_digests(checker->arena, index, file);
         }
     }
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
@@ -182,11 +193,12 @@ static const File *stray_with_digest(Checker *checker, const Digest *digest)
 
 static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *finding)
 {
-    const File *renamed = stray_with_digest(checker, &binding->claim->sha256);
+    const File *renamed = stray_with_digest(checker, &binding->claim->digest);
     const char *stray = renamed ? renamed->path : NULL;
     if (renamed) {
         finding->cause = "renamed";
-        finding->message = text_format(checker->arena, "%s; %s has the declared SHA-256", finding->message, stray);
+        finding->message = text_format(checker->arena, "%s; %s has the declared %s", finding->message, stray,
+                                       claimed_algorithm(binding->claim));
         size_t folder_length = binding->path ? strlen(stray) - min_u64(strlen(stray), strlen(binding->path)) : 0;
         const char *folder = text_copy(checker->arena, stray, folder_length ? folder_length - 1 : 0);
         bool is_deeper = folder_length && text_is(path_join(checker->arena, folder, binding->path), stray);
@@ -250,7 +262,7 @@ void explain_missing(Checker *checker, const Binding *binding, Finding *finding)
     if (binding->claim->locate == LOCATE_BLOB) {
         finding->hint = "put the blob beside the table, or name it with --blob";
     } else if (checker->bound->is_absent) {
-        bool doubts_root = checker->manifest->root_rule != ROOT_BESIDE ||
+        bool doubts_root = checker->manifest->traits.root_rule != ROOT_BESIDE ||
                            (checker->finding_count <= MOST_FINDINGS_WITH_A_SEARCH && nothing_is_there(checker));
         finding->hint = "if it was left out on purpose, pass --ignore-missing, or choose entries with --only";
         if (doubts_root)

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "check/check.h"
 #include "check/policy.h"
+#include "model/agreement.h"
 
 Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
 {
@@ -66,14 +67,14 @@ const Inventory *sound_inventory(const Checker *checker, const Binding *binding)
 }
 
 /* The entry that lists the file reports on it, and may not have been checked yet. */
-static bool fails_its_listing(const Checker *checker, const File *file, const Identity *found)
+static bool fails_its_listing(const Checker *checker, const File *file, bool is_stand_in)
 {
     const FileClaim *claim = file->listing;
     if (!claim || file->lister == checker->entry)
         return false;
-    if (claim->bytes.known && !claim->bytes_are_vague && claim->bytes.value != found->bytes)
+    if (claim->bytes.known && !claim->bytes_are_vague && claim->bytes.value != file_identity(file, is_stand_in)->bytes)
         return !policy_waives(checker->options, RULE_SIZE_MISMATCH, file->path, file->lister->name);
-    return claim->sha256.known && found->sha256.known && !digest_equal(&claim->sha256, &found->sha256) &&
+    return lacks_claimed_digest(claim, file, is_stand_in) &&
            !policy_waives(checker->options, RULE_DIGEST_MISMATCH, file->path, file->lister->name);
 }
 
@@ -82,7 +83,7 @@ Trust trust_in_file(const Checker *checker, const File *file)
     if (!file || file->presence != PRESENCE_READ || map_get(&checker->distrusted, file->path) == checker->entry)
         return TRUST_NONE;
     bool is_stand_in = checker->options->mode == MODE_LFS_POINTERS && file->pointee;
-    if (fails_its_listing(checker, file, file_identity(file, is_stand_in)))
+    if (fails_its_listing(checker, file, is_stand_in))
         return TRUST_NONE;
     if (is_stand_in)
         return TRUST_POINTER;

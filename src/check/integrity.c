@@ -1,5 +1,6 @@
 /* Each file is there, and has the declared size and digest. */
 #include "check/check.h"
+#include "model/agreement.h"
 
 enum { SMALLEST_PLAIN_SIZE = 1 << 16 };
 
@@ -85,22 +86,24 @@ static void flag_presence(Checker *checker, const Binding *binding)
 }
 
 /* A `size` that is far from the size of a file with the right digest counts something else: pixels, megabytes. */
-static bool declares_size(const FileClaim *claim, const Identity *found)
+static bool declares_size(const FileClaim *claim, const File *file, bool is_stand_in)
 {
     if (!claim->bytes.known || !claim->bytes_are_vague)
         return claim->bytes.known;
+    const Identity *found = file_identity(file, is_stand_in);
     uint64_t declared = claim->bytes.value;
     if (max_u64(declared, found->bytes) - min_u64(declared, found->bytes) <= found->bytes / 10)
         return true;
-    if (found->sha256.known && claim->sha256.known)
-        return !digest_equal(&claim->sha256, &found->sha256);
-    return declared >= SMALLEST_PLAIN_SIZE;
+    if (has_claimed_digest(claim, file, is_stand_in))
+        return false;
+    return lacks_claimed_digest(claim, file, is_stand_in) || declared >= SMALLEST_PLAIN_SIZE;
 }
 
-static bool check_size(Checker *checker, const Binding *binding, const Identity *found)
+static bool check_size(Checker *checker, const Binding *binding, bool is_stand_in)
 {
+    const Identity *found = file_identity(binding->file, is_stand_in);
     const FileClaim *claim = binding->listing;
-    if (!declares_size(claim, found)) {
+    if (!declares_size(claim, binding->file, is_stand_in)) {
         check_passed(checker, CHECK_FILES, "present");
         return true;
     }
@@ -117,27 +120,41 @@ static bool check_size(Checker *checker, const Binding *binding, const Identity 
     return !hides_the_rest(finding);
 }
 
-static bool check_digest(Checker *checker, const Binding *binding, const Identity *found)
+static const char *why_digest_is_unchecked(const FileClaim *claim, bool is_stand_in)
+{
+    if (!claim->digest.known)
+        return claim->digest_is_malformed ? "the manifest has no valid digest" : "no digest is declared";
+    return is_stand_in ? "a Git LFS pointer gives only a SHA-256" : "left out by --quick";
+}
+
+static const char *how_digest_matches(const FileClaim *claim, bool is_stand_in)
+{
+    static const char *const details[] = {[DIGEST_SHA256] = "SHA-256 matches",
+                                          [DIGEST_MD5] = "MD5 matches",
+                                          [DIGEST_SHA1] = "SHA-1 matches",
+                                          [DIGEST_SHA512] = "SHA-512 matches"};
+    return is_stand_in ? "the pointer has the declared SHA-256" : details[claim->digest.algorithm];
+}
+
+static bool check_digest(Checker *checker, const Binding *binding, bool is_stand_in)
 {
     const FileClaim *claim = binding->listing;
-    if (!claim->sha256.known || !found->sha256.known) {
-        check_skipped(checker, CHECK_DIGEST,
-                      claim->sha256.known          ? "left out by --quick"
-                      : claim->digest_is_malformed ? "the manifest has no valid digest"
-                                                   : "no digest is declared");
+    const Digest *found = digest_for_claim(claim, binding->file, is_stand_in);
+    if (!claim->digest.known || !found->known) {
+        check_skipped(checker, CHECK_DIGEST, why_digest_is_unchecked(claim, is_stand_in));
         return true;
     }
-    if (digest_equal(&claim->sha256, &found->sha256)) {
-        check_passed(checker, CHECK_DIGEST,
-                     found == binding->file->pointee ? "the pointer has the declared SHA-256" : "SHA-256 matches");
+    if (has_claimed_digest(claim, binding->file, is_stand_in)) {
+        check_passed(checker, CHECK_DIGEST, how_digest_matches(claim, is_stand_in));
         file_result_of(checker, binding)->digest_matches = true;
         count_as_verified(checker);
         return true;
     }
-    Finding *finding = flag(checker, (Site){CHECK_DIGEST, binding->path, claim->sha256_line, SEVERITY_AS_RULED},
-                            RULE_DIGEST_MISMATCH, "%s does not have the declared SHA-256", binding->path);
-    finding->expected = digest_text(checker, &claim->sha256);
-    finding->found = digest_text(checker, &found->sha256);
+    Finding *finding =
+        flag(checker, (Site){CHECK_DIGEST, binding->path, claim->digest_line, SEVERITY_AS_RULED}, RULE_DIGEST_MISMATCH,
+             "%s does not have the declared %s", binding->path, claimed_algorithm(claim));
+    finding->expected = digest_text(checker, &claim->digest);
+    finding->found = digest_text(checker, found);
     explain_mismatch(checker, binding, finding);
     return !hides_the_rest(finding);
 }
@@ -157,10 +174,9 @@ void check_integrity(Checker *checker, const Binding *binding)
 
     /* A manifest that has the pointer's own digest was made without the file, and the pointer stands for nothing. */
     bool is_stand_in = checker->options->mode == MODE_LFS_POINTERS && file->pointee &&
-                       !digest_equal(&binding->listing->sha256, &file->found.sha256);
-    const Identity *found = file_identity(file, is_stand_in);
-    if (!check_size(checker, binding, found))
+                       !has_claimed_digest(binding->listing, file, false);
+    if (!check_size(checker, binding, is_stand_in))
         check_skipped(checker, CHECK_DIGEST, "the file has an earlier fault");
-    else if (check_digest(checker, binding, found))
+    else if (check_digest(checker, binding, is_stand_in))
         *trust_of(checker, binding) = is_stand_in ? TRUST_POINTER : TRUST_INTACT;
 }

@@ -154,6 +154,8 @@ static const HashKind *hash_of_line(const ChecksumList *list, const ListLine *li
 static const char *name_in_sidecar(const Loader *loader, const char *name)
 {
     const char *path = loader->manifest->path;
+    if (ends_with_nocase(path, ".txt"))
+        path = path_stem(loader->arena, path);
     if (!hash_named_in(path_extension(path)))
         return name;
     const char *stem = path_stem(loader->arena, path);
@@ -234,16 +236,18 @@ static bool load(Loader *loader)
 
 static const ManifestName names[] = {
     {"sha256sums", RANK_COMMON},
-    {"sha256 sha256sum *sha256sums *sha256sum.txt *sha256sums.txt sha256.txt *[-_]sha256.txt checksums.sha256 "
+    {"sha256 sha256sum *sha256sums *sha256sum.txt *sha256sums.txt sha256.txt *-sha256.txt *_sha256.txt "
+     "checksums.sha256 "
      "manifest.sha256 sha256sums.sha256",
      RANK_SHA256_LIST},
     {"sha512sum *sha512sums *sha512sum.txt *sha512sums.txt sha512.txt checksums.sha512", RANK_SHA512_LIST},
     {"checksum checksums *checksum.txt *checksums.txt *hashes.txt shasums shasums.txt shasums256.txt", RANK_LIST},
     {"*sums.asc *sums.txt.asc *sum.txt.asc *-checksum", RANK_SIGNED_LIST},
     {"sha1sum *sha1sums *sha1sum.txt *sha1sums.txt", RANK_SHA1_LIST},
-    {"md5sum *md5sums *md5sum.txt *md5sums.txt md5.txt *[-_]md5.txt checksums.md5 *checklist.chk", RANK_MD5_LIST},
-    {"*.sha256 *.sha256sum *.sha512 *.sha512sum *.sha1 *.sha1sum *.md5 *.md5sum", RANK_SIDECAR},
-    {"b[23]sums b[23]sums.txt blake[23]sums sha384sums", RANK_UNREAD},
+    {"md5sum *md5sums *md5sum.txt *md5sums.txt md5.txt *-md5.txt *_md5.txt checksums.md5 *checklist.chk",
+     RANK_MD5_LIST},
+    {"*.sha256 *.sha256.txt *.sha256sum *.sha512 *.sha512sum *.sha1 *.sha1sum *.md5 *.md5sum", RANK_SIDECAR},
+    {"b2sums b3sums b2sums.txt b3sums.txt blake3sums sha384sums *.b3 *.blake3", RANK_UNREAD},
     {0},
 };
 

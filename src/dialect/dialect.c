@@ -1,21 +1,18 @@
 #include "dialect/dialect.h"
 
-#include <fnmatch.h>
-
 #include "base/limit.h"
 #include "base/path.h"
 #include "dialect/leftovers.h"
+#include "dialect/unread.h"
 #include "names/step.h"
 
-enum { LONGEST_GLOB = 63 };
-
-extern const Dialect dialect_checksums, dialect_home_made, dialect_mlagents, dialect_scales, dialect_shard_index,
-    dialect_steps, dialect_tensor_table;
+extern const Dialect dialect_checksums, dialect_dvc, dialect_table, dialect_home_made, dialect_mlagents, dialect_scales,
+    dialect_shard_index, dialect_steps, dialect_tensor_table;
 
 /* The last takes any document. */
 static const Dialect *const dialects[] = {
-    &dialect_checksums,    &dialect_scales,      &dialect_steps,     &dialect_mlagents,
-    &dialect_tensor_table, &dialect_shard_index, &dialect_home_made,
+    &dialect_checksums,    &dialect_table,       &dialect_scales, &dialect_steps,     &dialect_mlagents,
+    &dialect_tensor_table, &dialect_shard_index, &dialect_dvc,    &dialect_home_made,
 };
 
 static const Dialect *bid_on_text(const Loader *loader)
@@ -49,7 +46,7 @@ static const Dialect *bid_on_documents(Loader *loader)
     return chosen;
 }
 
-static void note_steps_in_paths(Arena *arena, const Manifest *manifest)
+void note_steps_in_paths(Arena *arena, const Manifest *manifest)
 {
     for (size_t i = 0; i < manifest->entries.count; i++) {
         Entry *entry = manifest->entries.items[i];
@@ -87,8 +84,10 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
     loader.doc = whole;
     if (whole)
         dialect = bid_on_documents(&loader);
-    if (!dialect || !dialect->load(&loader) || fault->kind)
+    if (!dialect || !dialect->load(&loader) || fault->kind) {
+        name_unread_kind(path, &file, fault);
         return NULL;
+    }
     if (loader.uncomputed && !manifest_has_digests(manifest)) {
         fail(fault, FAULT_UNSUPPORTED, "its digests are of %s, which ckptcheck does not compute",
              loader.uncomputed->name);
@@ -100,7 +99,7 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
     manifest->owns_root = dialect->traits.owns_root;
     manifest->doc = loader.doc;
     note_steps_in_paths(arena, manifest);
-    record_leftovers(&loader, whole);
+    record_leftovers(&loader, whole ? whole : loader.doc);
     return arena->failed ? NULL : manifest;
 }
 
@@ -113,25 +112,7 @@ bool manifest_has_digests(const Manifest *manifest)
     return false;
 }
 
-static bool matches_any(const char *path, const char *globs)
+const Dialect *dialect_at(size_t index)
 {
-    while (*globs) {
-        char glob[LONGEST_GLOB + 1] = {0};
-        size_t length = span_until(globs, ' ');
-        memcpy(glob, globs, (size_t)min_u64(length, LONGEST_GLOB));
-        if (fnmatch(glob, path, FNM_PATHNAME | FNM_PERIOD | FNM_CASEFOLD) == 0)
-            return true;
-        globs += length + (globs[length] == ' ');
-    }
-    return false;
-}
-
-ManifestRank manifest_rank(const char *path)
-{
-    ManifestRank best = RANK_NONE;
-    for (size_t i = 0; i < COUNT_OF(dialects); i++)
-        for (const ManifestName *name = dialects[i]->found_as; name && name->globs; name++)
-            if (name->rank < best && matches_any(path, name->globs))
-                best = name->rank;
-    return best;
+    return index < COUNT_OF(dialects) ? dialects[index] : NULL;
 }

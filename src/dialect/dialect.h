@@ -35,13 +35,10 @@ typedef enum {
     RANK_NONE,
 } ManifestRank;
 
-/* For a path beneath the folder. */
-ManifestRank manifest_rank(const char *path);
-
 /* ---- For the dialects ---- */
 
 typedef struct {
-    const char *globs; /* in lower case, between single spaces */
+    const char *globs; /* in lower case, between single spaces; each may have one `*`, but not in its extension */
     ManifestRank rank;
 } ManifestName;
 
@@ -67,6 +64,9 @@ typedef struct {
     bool (*bid)(const Doc *doc);
     bool (*load)(Loader *loader);
 } Dialect;
+
+/* NULL past the last. */
+const Dialect *dialect_at(size_t index);
 
 /* The entry of that name, added if it is new. NULL on a fault. */
 Entry *loader_entry(Loader *loader, const char *name, uint32_t line);
@@ -100,6 +100,9 @@ FileClaim read_path(Loader *loader, Entry *entry, const Doc *value, const char *
 
 /* Whether a required key has a value. Suggests the key that may be a misspelling of it. */
 bool require_key(Loader *loader, Entry *entry, const Doc *record, const char *key);
+
+/* Gives each entry that has none the step that its model's path states. */
+void note_steps_in_paths(Arena *arena, const Manifest *manifest);
 
 /* By step, with entries that have none last, then by name. */
 int compare_entries_by_step(const void *a, const void *b);

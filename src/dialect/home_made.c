@@ -322,8 +322,9 @@ static const ManifestName names[] = {
      "*sha256.json sha256sums.json",
      RANK_DOCUMENT},
     {"*.lock.json *.lock.yaml *.lock.yml models-lock.json model-lock.json models.lock model.lock weights.lock "
-     "*manifest?v[0-9]*.json models.json models.yaml models.yml *registry.json rdf.yaml bioimageio.yaml",
+     "manifest*.json manifest*.yaml models.json models.yaml models.yml *registry.json rdf.yaml bioimageio.yaml",
      RANK_POSSIBLE},
+    {"*manifest.toml *checksums.toml *.lock.toml *manifest.md *checksums.md sha256sums.md", RANK_UNREAD},
     {0},
 };
 

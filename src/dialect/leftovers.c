@@ -48,6 +48,11 @@ static void leave_digests(Loader *loader, size_t count, const char *kind, const 
             0);
 }
 
+void record_weaker_digests(Loader *loader)
+{
+    leave_digests(loader, loader->weaker_digests, "second", "a file is held to one algorithm, SHA-256 if it is given");
+}
+
 void record_leftovers(Loader *loader, const Doc *whole)
 {
     UnpairedDigests *unpaired = &loader->manifest->unpaired;
@@ -55,7 +60,7 @@ void record_leftovers(Loader *loader, const Doc *whole)
     if (whole)
         count_unpaired(loader, "", whole, unpaired);
     leave_digests(loader, unpaired->count, "other", "not plainly paired with a file");
-    leave_digests(loader, loader->weaker_digests, "second", "a file is held to one algorithm, SHA-256 if it is given");
+    record_weaker_digests(loader);
     if (loader->uncomputed)
         leave_digests(loader, loader->uncomputed_digests, "further",
                       text_format(loader->arena, "ckptcheck does not compute %s", loader->uncomputed->name));

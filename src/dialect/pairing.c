@@ -180,11 +180,11 @@ static bool is_marked_absent(const Record *record)
 
 bool lies_outside_release(const Record *record)
 {
-    for (; record->parent; record = record->parent) {
+    for (; record; record = record->parent) {
         const char *key = record->normal_key.text;
         if (is_marked_absent(record))
             return true;
-        if (file_likeness(record->key) < LOOKS_LIKE_A_FILE &&
+        if (record->parent && file_likeness(record->key) < LOOKS_LIKE_A_FILE &&
             (record_key_is_origin(record->parent, key) ||
              has_word_nocase(key, "sources data dataset datasets input inputs training download downloads remote "
                                   "external optional excluded omitted ignored skipped removed deleted missing")))

@@ -122,7 +122,7 @@ static void gather_weights(Arena *arena, Model *model)
 static const Digest *digest_of(const File *file)
 {
     const Digest *found = &file_identity(file, true)->sha256;
-    return found->known || !file->listing ? found : &file->listing->sha256;
+    return found->known || !file->listing ? found : &file->listing->digest;
 }
 
 /* An index is left out: it is equal from step to step. */

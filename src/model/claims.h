@@ -74,6 +74,7 @@ typedef struct {
 
 struct Entry {
     const char *name;
+    const char *source; /* the file that its lines are in, where the manifest is several; or NULL */
     uint32_t line;
     VEC(FileClaim) files;           /* the first checkpoint among them is the entry's model */
     const Doc *stated[TOPIC_COUNT]; /* NULL where nothing is declared */

@@ -1,5 +1,6 @@
 /* Finding the file of a claim that names only a folder, or a tensor table's blob. */
 #include "base/path.h"
+#include "model/agreement.h"
 #include "names/classify.h"
 #include "observe/plan.h"
 #include "store/local_path.h"
@@ -37,7 +38,8 @@ static Fit fit_of(Search *search, const char *path)
     if (claim->locate == LOCATE_BLOB)
         return name_has(name, NAME_VAGUE_ENDING) ? FIT_KIND : FIT_NONE;
     bool is_config = claim->role == ROLE_CONFIG;
-    if (name_has(name, is_config ? NAME_USUAL_CONFIG : NAME_USUAL_MODEL))
+    /* A digest that has not even a folder to go by may be that of any model. */
+    if (*claim->path && (name_has(name, is_config ? NAME_USUAL_CONFIG : NAME_USUAL_MODEL)))
         return FIT_USUAL_NAME;
     if (has_declared_size(search, path))
         return FIT_SIZE;
@@ -140,7 +142,7 @@ Job *locate_choose(Plan *plan, const FileClaim *claim, const Jobs *candidates)
     Strings paths = {0};
     for (size_t i = 0; i < candidates->count; i++) {
         const File *file = &candidates->items[i]->file;
-        if (digest_equal(&claim->sha256, &file_identity(file, true)->sha256))
+        if (has_claimed_digest(claim, file, true))
             return candidates->items[i];
         PUSH(plan->arena, &paths, file->path);
     }

@@ -154,7 +154,7 @@ static void end(JobContext *context, Reading *reading)
 static void look_for_converted_line_ends(JobContext *context, Job *job, Source *content)
 {
     const FileClaim *claim = job->file.listing;
-    Count bytes = claim && !claim->bytes_are_vague ? claim->bytes : (Count){0};
+    Count bytes = claim && !claim->bytes_are_vague && !claim->ignores_line_ends ? claim->bytes : (Count){0};
     const Digest *found = job->expected ? file_digest(&job->file, job->expected->algorithm) : NULL;
     bool is_hashed = found && found->known;
     bool is_as_declared = is_hashed ? digest_equal(found, job->expected) : !bytes.known;

@@ -24,6 +24,24 @@ static const char *shared_prefix(const char *real_folder, const char *path)
     return NULL;
 }
 
+static bool is_here(Plan *plan, const Manifest *manifest, const FileClaim *claim)
+{
+    const char *folder = claim->folder ? claim->folder : manifest->traits.label_folder;
+    if (!*claim->path || tree_resolve(&plan->tree, claim->path, false).node)
+        return true;
+    return folder && tree_resolve(&plan->tree, path_join(plan->arena, folder, claim->path), false).node;
+}
+
+/* Every folder has a README and a licence of its own. */
+static bool holds_listed_file(Plan *plan, const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (!has_word_nocase(claim->path, "readme license licence") && is_here(plan, manifest, claim))
+                return true;
+    return false;
+}
+
 /* NULL if no path starts with the folder's name, or one that does is found beneath the folder all the same. */
 static const char *prefix_from_above(Plan *plan, const Manifest *manifest)
 {
@@ -37,11 +55,7 @@ static const char *prefix_from_above(Plan *plan, const Manifest *manifest)
         }
     }
     /* With models of its own here, a missing folder of the same name is only missing. */
-    for (size_t i = 0; prefix && i < manifest->entries.count; i++)
-        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
-            if (!contains_any_nocase(claim->path, "readme licen") && tree_resolve(&plan->tree, claim->path, false).node)
-                return NULL;
-    return prefix;
+    return prefix && !holds_listed_file(plan, manifest) ? prefix : NULL;
 }
 
 static bool reopen_above(Plan *plan, const char *names, Fault *fault)
@@ -53,16 +67,35 @@ static bool reopen_above(Plan *plan, const char *names, Fault *fault)
     return plan_open(plan, plan->arena, plan->options, root, fault);
 }
 
-static bool infer_root(Plan *plan, const Manifest *manifest, bool may_climb, Fault *fault)
+/* A manifest in artifacts/ or docs/ often has paths from the top of the repository, where its user stands. */
+static bool try_current_folder(Plan *plan, const Manifest *manifest, Fault *fault)
 {
-    if (manifest->root_rule == ROOT_RUN_FOLDER)
-        return !may_climb || !text_is_nocase(path_basename(plan->tree.real_root), "run_logs") ||
+    if (plan->options->mode == MODE_MANIFEST_ONLY || holds_listed_file(plan, manifest))
+        return true;
+    Plan current = {0};
+    bool is_root =
+        plan_open(&current, plan->arena, plan->options, ".", &(Fault){0}) && holds_listed_file(&current, manifest);
+    plan_close(&current);
+    if (!is_root)
+        return true;
+    plan_close(plan);
+    return plan_open(plan, plan->arena, plan->options, ".", fault);
+}
+
+static bool infer_root(Plan *plan, const Manifest *manifest, bool may_leave, Fault *fault)
+{
+    RootRule rule = manifest->traits.root_rule;
+    if (rule == ROOT_RUN_FOLDER)
+        return !may_leave || !text_is_nocase(path_basename(plan->tree.real_root), "run_logs") ||
                reopen_above(plan, "run_logs", fault);
-    const char *prefix = manifest->root_rule == ROOT_MAYBE_ABOVE ? prefix_from_above(plan, manifest) : NULL;
-    if (prefix && may_climb)
-        return reopen_above(plan, prefix, fault);
-    plan->dropped_prefix = prefix;
-    return true;
+    const char *prefix = rule == ROOT_MAYBE_ABOVE ? prefix_from_above(plan, manifest) : NULL;
+    if (!may_leave) {
+        plan->dropped_prefix = prefix;
+        return true;
+    }
+    if (prefix && !reopen_above(plan, prefix, fault))
+        return false;
+    return manifest->traits.has_blob || try_current_folder(plan, manifest, fault);
 }
 
 int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath)

@@ -1,5 +1,6 @@
 #include "syntax/encoding.h"
 
+#include <iconv.h>
 #include <utf8proc.h>
 
 #include "base/number.h"
@@ -99,6 +100,26 @@ bool require_utf8(const char *text, size_t length, Fault *fault)
         at += (size_t)size;
     }
     return true;
+}
+
+const char *utf8_or_windows_1252(Arena *arena, const char *text, Fault *fault)
+{
+    size_t length = strlen(text);
+    if (require_utf8(text, length, &(Fault){0}))
+        return text;
+    size_t left = length;
+    size_t room = 3 * length;
+    char *in = arena_copy(arena, text, length, 1);
+    char *converted = arena_alloc(arena, room + 1, 1);
+    char *out = converted;
+    if (!converted)
+        return NULL;
+    iconv_t converter = iconv_open("UTF-8", "WINDOWS-1252");
+    if ((intptr_t)converter != -1) {
+        iconv(converter, &in, &left, &out, &room);
+        iconv_close(converter);
+    }
+    return !left || require_utf8(text, length, fault) ? converted : NULL;
 }
 
 uint32_t line_at(const char *text, size_t offset)

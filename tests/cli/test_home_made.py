@@ -125,6 +125,41 @@ class Pairing(Case):
             for record in ({"path": path, "sha256": OTHER}, {path: OTHER}, {"name": path, "sha256": OTHER}):
                 self.load([{"net.pt": self.digest}, record]).fails("file-missing", path=path)
 
+    def test_digest_one_level_below_its_path(self):
+        size = self.model.stat().st_size
+        self.pairs({"model_path": "net.pt", "metadata": {"model_sha": self.digest}},
+                   {"path": "net.pt", "info": {"sha256": self.digest}}, {"net.pt": {"lfs": {"oid": self.digest}}},
+                   {"model": "net.pt", "model_checksum": {"algorithm": "sha256", "value": self.digest}})
+        for record in ({"bytes": size + 1, "meta": {"sha256": self.digest}},
+                       {"meta": {"sha256": self.digest, "bytes": size + 1}}):
+            self.load({"path": "net.pt"} | record).fails("size-mismatch")
+        self.load({"path": "net.pt", "dataset": {"sha256": OTHER}}).refuses("pairs no")
+
+    def test_file_under_source(self):
+        self.pairs({"weights": {"torchscript": {"source": "./net.pt", "sha256": self.digest}}},
+                   {"path": "net.pt", "source": "old.pt", "sha256": self.digest})
+        for record in ({"source": "train.py"}, {"source": "https://example.org/a.pt"}, {"source": "/runs/a.pt"},
+                       {"source": "a.pt", "repo": "example/net"}):
+            self.load(record | {"sha256": OTHER}).refuses("pairs no")
+
+    def test_lone_digest_of_the_model(self):
+        run = self.load({"version": 2, "model_sha256": self.digest}).is_clean()
+        self.assertEqual((list(run.files), run.findings), (["net.pt"], []))
+        other = save_model(self.root / "model.pt")
+        self.verify().warns("file-unlisted", path="model.pt")
+        other.unlink()
+        self.load({"model_sha256": OTHER}).fails("digest-mismatch", path="net.pt")
+        self.load([{"model_sha256": self.digest}, {"model_sha256": OTHER}]).refuses("pairs no")
+
+    def test_media_types_and_download_aliases_are_no_files(self):
+        self.pairs(*({"path": "net.pt", "sha256": self.digest} | extra for extra in (
+            {"layers": [{"mediaType": "application/vnd.example.image.model", "digest": "sha256:" + OTHER}]},
+            {"layers": [{"type": "application/vnd.example.config.v1+json.gz", "digest": "sha256:" + OTHER}]},
+            {"parts": [{"asset": "release-net.pt", "sha256": OTHER, "bytes": 3}]},
+            {"parts": [{"file": "net.pt.part1", "sha256": OTHER}, {"file": "net.pt.002", "sha256": OTHER}]})))
+        self.pairs({"parts": [{"path": "net.pt", "sha256": self.digest}]},
+                   {"assets": [{"asset": "net.pt", "sha256": self.digest}]})
+
     def test_no_pairing_at_all(self):
         for value in ({"name": "tiny", "dataset_sha256": OTHER}, {"files": ["net.pt"]}, [], {}, "net.pt", 7):
             self.load(value).refuses("sha-256")
