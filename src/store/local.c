@@ -104,28 +104,28 @@ typedef struct {
     int fd;
     ListVisitor visit;
     void *context;
-} Listing;
+} NameFilter;
 
 static int visit_name(void *context, const char *name, unsigned char type)
 {
-    const Listing *listing = context;
+    const NameFilter *filter = context;
     if (text_is(name, ".") || text_is(name, ".."))
         return 0;
     /* A folder taken for a file would hide what it holds. */
     if (type == DT_UNKNOWN) {
         struct stat status = {.st_mode = S_IFREG};
-        if (fstatat(listing->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno != ENOENT)
+        if (fstatat(filter->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 && errno != ENOENT)
             return errno;
         type = (unsigned char)IFTODT(status.st_mode);
     }
-    listing->visit(listing->context, name, local_kind(DTTOIF((unsigned)type)));
+    filter->visit(filter->context, name, local_kind(DTTOIF((unsigned)type)));
     return 0;
 }
 
 static int list(StoreSession *session, const Node *folder, ListVisitor visit, void *context)
 {
-    Listing listing = {open_node(session, folder, O_RDONLY | O_DIRECTORY), visit, context};
-    return listing.fd < 0 ? errno : folder_each_name(listing.fd, visit_name, &listing);
+    NameFilter filter = {open_node(session, folder, O_RDONLY | O_DIRECTORY), visit, context};
+    return filter.fd < 0 ? errno : folder_each_name(filter.fd, visit_name, &filter);
 }
 
 static uint64_t nanoseconds(struct timespec time)

@@ -16,8 +16,9 @@ endfunction()
 
 add_robustness_test(api)
 add_robustness_test(mutations)
+add_robustness_test(pieces)
 add_robustness_test(slow_store)
-set_tests_properties(robustness.slow_store PROPERTIES LABELS "robustness;threads")
+set_tests_properties(robustness.pieces robustness.slow_store PROPERTIES LABELS "robustness;threads")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
