@@ -91,6 +91,12 @@ const char *path_beneath(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
 }
 
+bool path_is_in(const char *path, const char *folder)
+{
+    const char *rest = *folder ? path_beneath(path, folder) : NULL;
+    return rest && !strchr(rest, '/');
+}
+
 bool path_matches(const char *path, const char *glob)
 {
     char pattern[PATH_MAX];

@@ -27,6 +27,9 @@ bool path_escapes(const char *path);
 /* What follows `folder/` in the path, or NULL. */
 const char *path_beneath(const char *path, const char *folder);
 
+/* Whether the path lies directly in that folder. */
+bool path_is_in(const char *path, const char *folder);
+
 /* A glob matches the whole path or a folder on it; one without a slash also matches any single name on it. */
 bool path_matches(const char *path, const char *glob);
 

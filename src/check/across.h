@@ -10,11 +10,26 @@
 /* Runs them all, in this order. */
 void check_across(Recorder *recorder);
 
+void find_series(Recorder *recorder);
 void check_expectations(Recorder *recorder);
+void check_steps(Recorder *recorder);
 void check_duplicates(Recorder *recorder);
+void check_structures(Recorder *recorder);
+void check_stale(Recorder *recorder);
 void check_baselines(Recorder *recorder);
 void check_unlisted(Recorder *recorder);
 void check_undeclared(Recorder *recorder);
+
+/* One model through the steps of a series. */
+typedef struct {
+    const char *name;
+    Results steps;       /* each has weights */
+    bool repeats_a_step; /* so the names hide several runs, and neighbours say nothing about each other */
+} Track;
+
+typedef VEC(Track *) Tracks;
+
+Tracks tracks_of(Arena *arena, const Series *series);
 
 /* Where the manifest gives the file's digest, or failing that lists it. */
 static inline Site site_of_digest(CheckId check, const FileResult *file)

@@ -33,6 +33,7 @@ typedef struct {
     size_t finding_count;
     Map distrusted; /* by path, the last entry in which a file failed its claim */
     Map embeddings; /* by the path of their model's lead */
+    Map structures; /* by key */
     Map explained_strays;
     Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
 } Checker;
@@ -92,6 +93,7 @@ void check_imports(Checker *checker, const Binding *binding);
 
 /* For each model that the entry answers for. */
 void check_parts(Checker *checker, const Model *model);
+void check_conflicts(Checker *checker, const Model *model);
 void check_config_missing(Checker *checker, const Model *model);
 void check_adapter(Checker *checker, const Model *model);
 void check_diffusers_config(Checker *checker, const Model *model);

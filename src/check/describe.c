@@ -119,7 +119,6 @@ void describe_entry(Arena *arena, Report *report, EntryResult *result, const Bou
         .epoch = doc_real(entry->stated[TOPIC_EPOCH]),
         .elements = entry->elements,
         .bytes = total_bytes(bound),
-        .named_step = entry->named_step,
     };
     RESERVE(arena, &result->files, bound->files.count);
     EACH (const Binding, binding, &bound->files)

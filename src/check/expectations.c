@@ -1,17 +1,25 @@
 /* What --expect and --expect-step ask for. */
-#include "base/map.h"
+#include "base/path.h"
 #include "check/across.h"
+
+/* A folder in an entry counts too: a pipeline's `unet` may have been an entry of its own. */
+static bool is_listed(const Report *report, const char *name)
+{
+    EACH (const EntryResult, result, &report->results)
+        if (text_is(result->name, name))
+            return true;
+    EACH (const EntryResult, result, &report->results)
+        EACH (const FileResult, file, &result->files)
+            if (role_holds_weights(file->role) && file->listed_path && path_is_in(file->listed_path, name))
+                return true;
+    return false;
+}
 
 static void check_expected_entries(Recorder *recorder)
 {
     const Strings *expected = &recorder->options->expect;
-    if (!expected->count)
-        return;
-    Map names = {0};
-    EACH (const EntryResult, result, &recorder->report->results)
-        map_add(recorder->arena, &names, result->name);
     for (size_t i = 0; i < expected->count; i++)
-        if (!map_get(&names, expected->items[i]))
+        if (!is_listed(recorder->report, expected->items[i]))
             record_finding(recorder, NULL, (Site){0}, RULE_EXPECTATION_UNMET,
                            "--expect names %s, which the manifest does not list", expected->items[i]);
 }
@@ -35,8 +43,8 @@ static void check_expected_step(Recorder *recorder, EntryResult *result)
     Finding *finding = record_finding(recorder, result, site, RULE_EXPECTATION_UNMET,
                                       "%s is not at the step that --expect-step asks for", result->name);
     finding->expected = text_clone(recorder->arena, show_grouped(expected.value).text);
-    finding->found =
-        step.known ? text_clone(recorder->arena, show_grouped(step.value).text) : "no step is declared or stated";
+    finding->found = step.known ? text_clone(recorder->arena, show_grouped(step.value).text)
+                                : "no step is declared, stated or named";
 }
 
 void check_expectations(Recorder *recorder)

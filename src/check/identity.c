@@ -1,6 +1,11 @@
 /* What tells the weights of one entry from those of another, for the checks across entries. */
 #include "check/check.h"
+#include "check/weights_keys.h"
 #include "names/stem.h"
+#include "names/step.h"
+
+/* Fewer are no series in which one step could stand out. */
+enum { SHORTEST_SERIES = 3 };
 
 /* A file that failed its own checks has been reported, and is compared with nothing. */
 static bool can_be_compared(const Checker *checker, const Model *model)
@@ -36,14 +41,57 @@ static Digest identity_as_claimed(const Checker *checker)
     return sum;
 }
 
+/* A shard that is an entry of its own says nothing about its model, unless the files are there to be put together. */
+static bool is_lone_shard(const BoundEntry *bound)
+{
+    return bound->files.count == 1 && shard_number_in(bound->checkpoint->claim->path);
+}
+
+/* NULL for an entry that has only a part of a model, or a copy of one that another entry stands for. */
+static const Model *own_model(const BoundEntry *bound)
+{
+    const Model *model = bound->model;
+    if (!bound->checkpoint && bound->models.count)
+        model = bound->models.items[0];
+    if (!model)
+        return NULL;
+    model = model_outermost(model);
+    bool leads = bound->checkpoint ? model->lead == bound->checkpoint->file : model->lead->lister == bound->entry;
+    const Entry *has_original = model->original ? model->original->lead->lister : NULL;
+    return leads && !model->whole && (!has_original || has_original == bound->entry) ? model : NULL;
+}
+
+static bool may_be_in_series(const Checker *checker, const Model *model)
+{
+    return checker->manifest->entries.count >= SHORTEST_SERIES &&
+           (checker->result->step.known || step_in_name(checker->entry->name).known ||
+            step_in_name(model->lead->path).known);
+}
+
 void record_identity(Checker *checker)
 {
     const BoundEntry *bound = checker->bound;
-    if (bound->skip || !bound->checkpoint)
+    const Model *model = own_model(bound);
+    Weights weights = {.format = "", .recorded_key = key_of_digest(&checker->entry->weights_sha256)};
+    if (bound->skip)
         return;
-    const Model *model = bound->model ? model_outermost(bound->model) : NULL;
-    if (!bound->checkpoint->file)
-        checker->result->weights_files = identity_as_claimed(checker);
-    else if (model && model->lead == bound->checkpoint->file && !model->whole && can_be_compared(checker, model))
-        checker->result->weights_files = model->identity;
+    if (bound->checkpoint && !bound->checkpoint->file && !is_lone_shard(bound)) {
+        Digest identity = identity_as_claimed(checker);
+        weights.path = bound->checkpoint->claim->path;
+        weights.files_key = key_of_digest(&identity);
+    } else if (model && can_be_compared(checker, model)) {
+        weights.path = model->lead->path;
+        weights.format = format_of_weights(model) ? format_of_weights(model)->name : "";
+        weights.files_key = key_of_digest(&model->identity);
+    } else {
+        return;
+    }
+    Arena *kept = checker->recorder->kept;
+    if (model && model_is_sound(checker, model) && model->elements.known) {
+        /* A trainer that lists its own checkpoints writes equal weights as equal files. */
+        weights.tensors_key = checker->result->run.name ? 0 : key_of_tensors(model);
+        if (may_be_in_series(checker, model))
+            list_tensors(kept, checker->arena, &checker->structures, model, &weights);
+    }
+    checker->result->weights = arena_copy(kept, &weights, 1, sizeof weights);
 }

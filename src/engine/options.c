@@ -54,6 +54,37 @@ static const char *set_count(Arena *arena, const Setting *setting, Count *count)
     return NULL;
 }
 
+/* `STEP` or `FIRST:LAST:STRIDE`, and moves past it. */
+static bool parse_step_range(const char **text, StepRange *range)
+{
+    if (!parse_digits(text, &range->first))
+        return false;
+    *range = (StepRange){range->first, range->first, 1};
+    if (**text != ':')
+        return true;
+    ++*text;
+    if (!parse_digits(text, &range->last) || **text != ':')
+        return false;
+    ++*text;
+    return parse_digits(text, &range->stride) && range->stride && range->first <= range->last;
+}
+
+static const char *add_step_ranges(Arena *arena, const Setting *setting, StepRanges *ranges)
+{
+    size_t before = ranges->count;
+    StepRange range;
+    for (const char *rest = setting->value; parse_step_range(&rest, &range) && PUSH(arena, ranges, range); rest++) {
+        if (!*rest)
+            return NULL;
+        if (*rest != ',')
+            break;
+    }
+    ranges->count = before;
+    return text_format(arena,
+                       "--%s needs steps or FIRST:LAST:STRIDE between commas, such as 0,1000:8000:1000, not '%s'",
+                       setting->name, setting->value);
+}
+
 static const char *set_jobs(Arena *arena, const Setting *setting, size_t *jobs)
 {
     Count given = parse_count(setting->value);

@@ -2,13 +2,12 @@
 #include "check/check.h"
 #include "dialect/dialect.h"
 #include "engine/engine.h"
+#include "engine/selection.h"
 #include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
-
-enum { MOST_NAMES_LISTED = 40 };
 
 typedef struct {
     Arena *arena;
@@ -76,18 +75,8 @@ static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, con
     return NULL;
 }
 
-static bool accept_selection(ckptcheck_result *result, const Options *options, const Manifest *manifest)
+static bool accept_options(ckptcheck_result *result, const Options *options, const Manifest *manifest)
 {
-    for (size_t i = 0; i < options->only.count; i++) {
-        if (map_get(&manifest->by_name, options->only.items[i]))
-            continue;
-        Strings names = {0};
-        for (size_t at = 0; at < manifest->entries.count; at++)
-            PUSH(&result->arena, &names, manifest->entries.items[at]->name);
-        refuse(result, "--only: the manifest has no entry '%s'; it has: %s", options->only.items[i],
-               names.count ? text_list(&result->arena, &names, MOST_NAMES_LISTED) : "none");
-        return false;
-    }
     /* Each would otherwise be ignored, and the run would pass without what it asks for. */
     if (options->complete && options->mode == MODE_MANIFEST_ONLY)
         refuse(result, "--complete and --manifest-only cannot be combined");
@@ -113,7 +102,7 @@ static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan 
 {
     ManifestFile file;
     const Manifest *manifest = load(result, arena, plan, options, path, &file);
-    if (!manifest || !accept_selection(result, options, manifest))
+    if (!manifest || !accept_options(result, options, manifest))
         return NULL;
     Fault fault = {0};
     bool is_open = plan_open_for(plan, arena, options, manifest, file.named_folder, &fault);
@@ -135,7 +124,7 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
     refuse_for(result, NULL, &fault);
     if (manifest && !manifest->entries.count)
         refuse(result, "no checkpoint was found in %s", manifest->path);
-    return manifest && !result->error && accept_selection(result, options, manifest) ? manifest : NULL;
+    return manifest && !result->error && accept_options(result, options, manifest) ? manifest : NULL;
 }
 
 static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
@@ -145,7 +134,8 @@ static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const
         return;
     const Manifest *manifest = options->no_manifest ? open_without_manifest(result, arena, plan, path, options)
                                                     : open_sealed(result, arena, plan, path, options);
-    if (!manifest)
+    plan->skips = manifest ? select_entries(result, arena, options, manifest) : NULL;
+    if (!plan->skips)
         return;
     plan_observe(plan, manifest);
     layout_release(plan);

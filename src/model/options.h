@@ -18,12 +18,19 @@ typedef struct {
 
 typedef VEC(Allowance) Allowances;
 
+typedef struct {
+    uint64_t first, last, stride;
+} StepRange;
+
+typedef VEC(StepRange) StepRanges;
+
 /* All zeros is the default. The rows of options.def name these fields. */
 typedef struct {
     Mode mode;
     const char *root, *blob, *scale_key, *step_key, *manifest_output;
     Strings only, expect, exclude, include, baselines;
     Count expect_step;
+    StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
     size_t jobs;
     Allowances allowed;

@@ -3,6 +3,19 @@
 #include "base/map.h"
 #include "base/text.h"
 
+bool steps_contain(const Steps *steps, uint64_t step)
+{
+    size_t low = 0;
+    for (size_t high = steps->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (steps->items[middle] < step)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < steps->count && steps->items[low] == step;
+}
+
 Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, const Finding *finding)
 {
     Findings *findings = result ? &result->findings : &report->release_findings;
@@ -93,6 +106,10 @@ static void keep_result(Keeper *keeper, EntryResult *result)
         keep_like(keeper, &file->path, result->name);
         keep_like(keeper, &file->listed_path, file->path);
         keep_once(keeper, &file->format);
+    }
+    if (result->weights) {
+        keep_like(keeper, &result->weights->path, result->files.count ? result->files.items[0].path : NULL);
+        keep_once(keeper, &result->weights->format);
     }
     for (CheckId id = 0; id < CHECK_COUNT; id++)
         keep_once(keeper, &result->checks[id].detail);

@@ -28,6 +28,23 @@ typedef struct {
     VEC(PublishedEntry) entries;
 } Baseline;
 
+typedef VEC(uint64_t) Steps;
+
+typedef struct {
+    uint64_t step;
+    EntryResult *result;
+    const char *track; /* tells apart the models of one step, such as `actor` and `critic` */
+} SeriesMember;
+
+/* Entries that differ only in their step. */
+struct Series {
+    const char *name;
+    bool is_by_name;           /* `name` is theirs with a `*` for the step; otherwise it is their scale, or their run */
+    VEC(SeriesMember) members; /* by step; where a manifest lists single files, all that lie in a step's folder */
+    Steps steps;               /* those that have a checkpoint */
+    Steps missing;
+};
+
 /* A path that no entry lists. */
 typedef struct {
     const char *path;
@@ -58,6 +75,7 @@ typedef struct {
     Column columns[MOST_COLUMNS];
     size_t column_count;
     VEC(EntryResult) results;
+    VEC(Series *) series;
     Findings release_findings; /* those that belong to no result */
     VEC(NotChecked) not_checked;
     VEC(UnlistedPath) unlisted;
@@ -77,6 +95,15 @@ typedef struct {
     Strings left_out;    /* paths that it does not seal */
     bool lacks_manifest; /* the entries were made in the same way, and are written nowhere */
 } Report;
+
+/* The steps must be sorted. */
+bool steps_contain(const Steps *steps, uint64_t step);
+
+/* One step alone is no series to a reader. */
+static inline bool series_is_shown(const Series *series)
+{
+    return series->steps.count > 1 || series->missing.count;
+}
 
 /* Files a copy of the finding under the result, or under the release for NULL. Returns NULL when out of memory. */
 Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, const Finding *finding);

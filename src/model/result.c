@@ -26,6 +26,19 @@ const FileResult *result_file(const EntryResult *result, Role role)
     return NULL;
 }
 
+bool result_holds_weights(const EntryResult *result)
+{
+    return result_file(result, ROLE_CHECKPOINT) || result->weights;
+}
+
+bool result_has_warning(const EntryResult *result)
+{
+    for (CheckId id = 0; id < CHECK_COUNT; id++)
+        if (result->checks[id].status == STATUS_WARN)
+            return true;
+    return false;
+}
+
 const ColumnValue *result_value(const EntryResult *result, const Column *column)
 {
     EACH (const ColumnValue, value, &result->values)

@@ -9,6 +9,7 @@
 #include "model/digest.h"
 #include "model/name_class.h"
 #include "model/rule.h"
+#include "model/weights.h"
 
 typedef enum {
     CHECK_MANIFEST,
@@ -81,19 +82,23 @@ typedef struct {
     bool is_copy; /* of a step that is listed too */
 } RunPlace;
 
+typedef struct Series Series;
+
 typedef struct {
     const char *name;
     uint32_t line, step_line; /* of the manifest */
     Verdict verdict;
     LeftOut left_out;
-    bool is_verified;     /* its files were really held to something, which a pass needs */
-    bool is_new;          /* in no baseline */
-    Digest weights_files; /* the sum of the digests of the files that hold its model */
-    const char *scale;    /* these five as declared, or else as found */
+    bool is_verified;   /* its files were really held to something, which a pass needs */
+    bool is_new;        /* in no baseline */
+    bool is_stale;      /* it repeats weights of an earlier entry */
+    bool step_is_named; /* only the name gives it */
+    const char *scale;  /* these five as declared, or else as found */
     Count step;
     Real epoch;
     Count elements, bytes;
-    Count named_step;
+    Weights *weights; /* of the model that it stands for, or NULL */
+    const Series *series;
     RunPlace run;
     ColumnValues values;
     VEC(FileResult) files;
@@ -101,12 +106,17 @@ typedef struct {
     Findings findings;
 } EntryResult;
 
+typedef VEC(EntryResult *) Results;
+
 const char *check_name(CheckId check);
 const char *status_name(Status status);
 const char *verdict_name(Verdict verdict);
 
 /* The entry's first file of that role, or NULL. */
 const FileResult *result_file(const EntryResult *result, Role role);
+
+bool result_holds_weights(const EntryResult *result);
+bool result_has_warning(const EntryResult *result);
 
 /* NULL if the entry has no value in the column. */
 const ColumnValue *result_value(const EntryResult *result, const Column *column);

@@ -15,6 +15,7 @@ typedef struct {
     const char *dropped_prefix; /* that the manifest's paths have, and the root does not */
     const char *manifest_path;  /* beneath the root, or NULL */
     bool leaves_strays;         /* unlooked for: the entries are not meant to be all that is there */
+    const Skip *skips;          /* for each entry, whether it is left out; NULL if none is */
     Jobs jobs;
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */

@@ -1,6 +1,7 @@
 /* One page that needs no script and no network, in light and dark. */
 #include "report/folding.h"
 #include "report/html_chart.h"
+#include "report/html_series.h"
 #include "report/matrix.h"
 #include "report/overview.h"
 
@@ -35,6 +36,16 @@ static const char head[] =
     "rect.fail,circle.fail,rect.skipped,circle.skipped{fill:var(--tone)}\n"
     ".grid{stroke:var(--rule)}.line{stroke:var(--note);stroke-width:2}.plot::first-letter{text-transform:uppercase}"
     "footer{margin-top:2rem}\n"
+    ".stale{--tone:var(--note)}.gap{--tone:var(--fail)}.series{min-width:44rem}.series .name{fill:var(--ink);"
+    "font-size:12px}\n"
+    ".series .cell{fill:var(--tone)}.series .pass,.series .skipped{fill-opacity:.3}"
+    ".series .gap{fill:var(--card);stroke:var(--tone);stroke-width:1.5;stroke-dasharray:3 2}\n"
+    ".series .mark{fill:var(--card);font-size:14px;font-weight:700;pointer-events:none}"
+    ".series .mark.skipped{fill:var(--ink)}\n"
+    ".legend{display:flex;flex-wrap:wrap;gap:.2rem 1.1rem;margin-top:.5rem}.legend i{display:inline-block;width:1.2em;"
+    "height:1.2em;box-sizing:border-box;border-radius:2px;background:var(--tone);color:var(--card);"
+    "font:700 1em/1.2 system-ui,sans-serif;text-align:center;vertical-align:text-bottom}\n"
+    ".legend .pass,.legend .skipped{opacity:.4}.legend .gap{background:none;border:1.5px dashed var(--tone)}\n"
     "</style>\n";
 
 static void put_element(FILE *out, const char *open, const char *text, const char *close)
@@ -89,6 +100,8 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     fputs("\n</table>\n<p><small>skip: not checked &middot; part: checked only in part &middot; -: does not "
           "apply</small></p>\n",
           out);
+    if (matrix.footnote)
+        fprintf(out, "<p><small>%s</small></p>\n", matrix.footnote);
     if (matrix.rows_folded) {
         fputs("<p><small>", out);
         put_folded_rows(out, &matrix);
@@ -171,6 +184,7 @@ static void put_files(FILE *out, const Report *report, Style style)
 static void write_html(FILE *out, const Report *report, Style style)
 {
     put_header(out, report);
+    put_html_series(out, report);
     if (report->results.count)
         put_matrix(out, report, style);
     if (report->findings.count)

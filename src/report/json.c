@@ -53,6 +53,10 @@ static void write_entry(JsonWriter *writer, const EntryResult *result)
     json_string(writer, "verdict", verdict_name(result->verdict));
     json_string(writer, "scale", result->scale);
     json_count(writer, "step", result->step);
+    if (result->step_is_named)
+        json_bool(writer, "step_is_named", true);
+    if (result->series && series_is_shown(result->series))
+        json_string(writer, "series", result->series->name);
     json_real(writer, "epoch", result->epoch);
     json_count(writer, "elements", result->elements);
     EACH (const ColumnValue, value, &result->values) {

@@ -41,6 +41,8 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     EACH (const EntryResult, result, &report->results)
         if (matrix_shows(&matrix, result))
             put_row(out, &matrix, result);
+    if (matrix.footnote)
+        fprintf(out, "\n%s\n", matrix.footnote);
     if (matrix.rows_folded) {
         putc('\n', out);
         put_folded_rows(out, &matrix);
@@ -75,7 +77,7 @@ static void put_findings(FILE *out, const Report *report, Style style)
     }
 }
 
-static void put_gap(void *out, const char *line)
+static void put_item(void *out, const char *line)
 {
     fputs("- ", out);
     put_text(out, line);
@@ -116,11 +118,15 @@ static void write_markdown(FILE *out, const Report *report, Style style)
         put_new_entries(out, ESCAPE_MARKDOWN, report, MOST_NEW);
         fputs(".\n", out);
     }
+    if (each_series_line(report, style, NULL, NULL)) {
+        fputs("\n### Series\n\n", out);
+        each_series_line(report, style, put_item, out);
+    }
     if (report->findings.count)
         put_findings(out, report, style);
     if (each_gap_line(report, style, NULL, NULL)) {
         fputs("\n### Not checked\n\n", out);
-        each_gap_line(report, style, put_gap, out);
+        each_gap_line(report, style, put_item, out);
     }
     put_digests(out, report, style);
 }

@@ -27,6 +27,14 @@ static Cell count_cell(Count count, Label (*show)(uint64_t))
     return cell_of(count.known ? show(count.value).text : no_value);
 }
 
+static Cell step_cell(const EntryResult *result)
+{
+    Cell cell = count_cell(result->step, show_plain);
+    if (result->step_is_named)
+        snprintf(cell.text, sizeof cell.text, "(%s)", show_plain(result->step.value).text);
+    return cell;
+}
+
 static Cell added_cell(const ColumnValue *value)
 {
     if (value && value->text)
@@ -38,7 +46,7 @@ Cell matrix_cell(const EntryResult *result, const MatrixColumn *column)
 {
     switch (column->kind) {
     case COLUMN_STEP:
-        return count_cell(result->step, show_plain);
+        return step_cell(result);
     case COLUMN_EPOCH:
         return real_cell(result->epoch);
     case COLUMN_ELEMENTS:
@@ -111,14 +119,6 @@ static void choose_columns(Matrix *matrix)
         offer(matrix, (MatrixColumn){check_name(id), short_titles[id], COLUMN_CHECK, .check = id});
 }
 
-static bool has_warning(const EntryResult *result)
-{
-    for (CheckId id = 0; id < CHECK_COUNT; id++)
-        if (result->checks[id].status == STATUS_WARN)
-            return true;
-    return false;
-}
-
 static void choose_rows(Matrix *matrix)
 {
     size_t failed = 0;
@@ -127,7 +127,7 @@ static void choose_rows(Matrix *matrix)
     EACH (const EntryResult, result, &matrix->report->results) {
         if (result->verdict == VERDICT_FAIL && ++failed <= MOST_FAILED_ROWS)
             matrix->last_failed = result;
-        else if (result->verdict != VERDICT_FAIL && has_warning(result) && ++warned <= MOST_WARNED_ROWS)
+        else if (result->verdict != VERDICT_FAIL && result_has_warning(result) && ++warned <= MOST_WARNED_ROWS)
             matrix->last_warned = result;
         if (matrix_shows(matrix, result))
             continue;
@@ -142,6 +142,9 @@ Matrix matrix_of(const Report *report, bool shows_all)
     choose_columns(&matrix);
     if (!shows_all && report->results.count > MOST_UNFOLDED_ROWS)
         choose_rows(&matrix);
+    EACH (const EntryResult, result, &report->results)
+        if (result->step_is_named && matrix_shows(&matrix, result))
+            matrix.footnote = "A step in brackets is given only by the name.";
     return matrix;
 }
 
@@ -151,7 +154,7 @@ bool matrix_shows(const Matrix *matrix, const EntryResult *result)
         return true;
     if (result->verdict == VERDICT_FAIL)
         return matrix->last_failed && result <= matrix->last_failed;
-    return matrix->last_warned && result <= matrix->last_warned && has_warning(result);
+    return matrix->last_warned && result <= matrix->last_warned && result_has_warning(result);
 }
 
 void put_folded_rows(FILE *out, const Matrix *matrix)

@@ -30,6 +30,7 @@ typedef struct {
     size_t first_rows;                            /* so many are shown whatever they hold, */
     const EntryResult *last_failed, *last_warned; /* and past them those of each kind up to these */
     size_t rows_folded, failures_folded;
+    const char *footnote; /* or NULL */
 } Matrix;
 
 Matrix matrix_of(const Report *report, bool shows_all);

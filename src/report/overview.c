@@ -1,6 +1,6 @@
 #include "report/overview.h"
 
-enum { MOST_GAPS = 8, MOST_CLAIMS = 10 };
+enum { MOST_GAPS = 8, MOST_CLAIMS = 10, MOST_SERIES = 20 };
 
 /* Checks that were skipped for one reason. */
 typedef struct {
@@ -71,6 +71,36 @@ size_t each_gap_line(const Report *report, Style style, LineWriter write_line, v
         write_line(context, line);
     }
     return count + claims;
+}
+
+static void describe_series(const Series *series, char *line, size_t size)
+{
+    size_t length =
+        (size_t)snprintf(line, size, "%.300s: %s step%s, from %s to %s", series->name,
+                         show_grouped(series->steps.count).text, plural(series->steps.count),
+                         show_grouped(series->steps.items[0]).text, show_grouped(*LAST(&series->steps)).text);
+    if (series->missing.count)
+        snprintf(line + length, size - length, "; %s missing", show_grouped(series->missing.count).text);
+}
+
+size_t each_series_line(const Report *report, Style style, LineWriter write_line, void *context)
+{
+    char line[500];
+    size_t count = 0;
+    for (size_t i = 0; i < report->series.count; i++) {
+        if (!series_is_shown(report->series.items[i]))
+            continue;
+        count++;
+        if (!write_line || (count > MOST_SERIES && !style.verbose))
+            continue;
+        describe_series(report->series.items[i], line, sizeof line);
+        write_line(context, line);
+    }
+    if (write_line && count > MOST_SERIES && !style.verbose) {
+        snprintf(line, sizeof line, "%s more (-v shows all)", show_grouped(count - MOST_SERIES).text);
+        write_line(context, line);
+    }
+    return count;
 }
 
 static void put_digest_coverage(FILE *out, const Report *report)

@@ -9,6 +9,9 @@
 typedef void (*LineWriter)(void *context, const char *line);
 size_t each_gap_line(const Report *report, Style style, LineWriter write_line, void *context);
 
+/* The same for each series: "14m/step*: 7 steps, from 0 to 10,000; 1 missing". */
+size_t each_series_line(const Report *report, Style style, LineWriter write_line, void *context);
+
 /* What follows PASS or FAIL. It holds no text from any file. */
 void put_conclusion(FILE *out, const Report *report);
 

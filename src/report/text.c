@@ -128,6 +128,8 @@ static void put_matrix(FILE *out, const Report *report, Style style)
         put_folded_rows(out, &matrix);
         putc('\n', out);
     }
+    if (matrix.footnote)
+        put_wrapped(out, matrix.footnote, 0, 0);
     for (size_t i = 0; matrix.count < column_count && i < report->column_count; i++)
         if (report->columns[i].is_text)
             put_distinct_values(out, report, &report->columns[i]);
@@ -203,6 +205,11 @@ static void put_overview(FILE *out, const Report *report, Style style)
     put_matrix(out, report, style);
     for (size_t i = 0; style.verbose && i < report->results.count; i++) {
         put_details(out, &report->results.items[i]);
+        putc('\n', out);
+    }
+    if (each_series_line(report, style, NULL, NULL)) {
+        put_inked(out, style, INK_BOLD, "Series\n");
+        each_series_line(report, style, put_item, out);
         putc('\n', out);
     }
     put_computed_digests(out, report, style);

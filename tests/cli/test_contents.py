@@ -189,7 +189,8 @@ class Resealed(Case):
 
     def test_weights_of_another_scale_under_the_right_label(self):
         run = self.base(checkpoint("base", model=checkpoint("large")["model"]))
-        run.fails("element-count-mismatch", expected="152", found="276").says("fits the entry large")
+        run.finds("element-count-mismatch", "duplicate-checkpoint").says("fits the entry large")
+        run.finding("element-count-mismatch", expected="152", found="276")
 
     def test_optimizer_state_is_neither_counted_nor_scanned(self):
         state = {0: {"step": 7, "exp_avg": zeros(8, 8), "exp_avg_sq": poked(floats(8, 8), 0, math.inf)}}

@@ -187,14 +187,15 @@ class Layouts(Creating):
 
     def test_flat_steps(self):
         for step in (900, 10000):
-            save_torch(self.root / f"step_{step}.pt", checkpoint("base", step=step))
+            save_torch(self.root / f"step_{step}.pt", checkpoint("base", step=step, model={"w": floats(2, seed=step)}))
         self.assertEqual([(entry["step"], entry["scale"]) for entry in self.models().values()],
                          [(900, "base"), (10000, "base")])
 
     def test_steps_beneath_scales(self):
         for scale in ("small", "base"):
             for step in (5, 10):
-                save_torch(self.root / f"{scale}/checkpoint-{step}/model.pt", checkpoint(scale, step=step))
+                saved = checkpoint(scale, step=step, model={"w": floats(WIDTHS[scale], seed=step)})
+                save_torch(self.root / f"{scale}/checkpoint-{step}/model.pt", saved)
         self.assertEqual(len(self.models()), 4)
 
     def test_names_that_need_escaping(self):
@@ -204,7 +205,7 @@ class Layouts(Creating):
 
     def test_sharded_models(self):
         sharded_model(self.root / "small")
-        sharded_model(self.root / "base", "pytorch_model", "bin")
+        sharded_model(self.root / "base", "pytorch_model", "bin", seed=2)
         sharded_model(self.root / "large", seed=1)
         models = self.models()
         self.assertEqual(models["base"]["checkpoint"], "base/pytorch_model.bin.index.json")

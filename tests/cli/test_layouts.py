@@ -95,7 +95,7 @@ class FurtherFiles(Case):
         policy = save_torch(self.root / "checkpoint-500/policy.pt", {"model": SOUND, "step": 1000})
         self.create().fails("checkpoint-step-mismatch", path="checkpoint-500/policy.pt")
         policy.rename(policy.with_name("vae.pt"))
-        self.assertIsNone(self.create().is_clean().entries["checkpoint-500"]["step"])
+        self.assertTrue(self.create().is_clean().entries["checkpoint-500"]["step_is_named"])
 
     def test_config_against_the_twin_that_holds_one(self):
         save_model(self.root / "base/model.safetensors")
