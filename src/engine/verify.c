@@ -135,8 +135,14 @@ static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const
     const Manifest *manifest = options->no_manifest ? open_without_manifest(result, arena, plan, path, options)
                                                     : open_sealed(result, arena, plan, path, options);
     plan->skips = manifest ? select_entries(result, arena, options, manifest) : NULL;
-    if (!plan->skips)
+    Options *selected = arena_copy(arena, options, 1, sizeof *options);
+    if (!plan->skips || !selected)
         return;
+    selected->only = (Strings){0};
+    for (size_t i = 0; options->only.count && i < manifest->entries.count; i++)
+        if (!plan->skips[i])
+            PUSH(arena, &selected->only, manifest->entries.items[i]->name);
+    plan->options = selected;
     plan_observe(plan, manifest);
     layout_release(plan);
     if (arena->failed)

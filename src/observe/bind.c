@@ -123,8 +123,9 @@ static void bind_entry(Binder *binder, const Entry *entry)
     Plan *plan = binder->plan;
     const Options *options = plan->options;
     BoundEntry bound = {.entry = entry};
-    if (plan->skips)
-        bound.skip = plan->skips[plan->release->entries.count];
+    if (options->only.count && !strings_contain(&options->only, entry->name) &&
+        !strings_contain(&options->expect, entry->name))
+        bound.skip = SKIP_NOT_SELECTED;
     EACH (const FileClaim, claim, &entry->files) {
         Binding binding = {.claim = claim, .listing = claim, .path = path_beneath_root(plan, claim)};
         binding.name = classify(claim->path);
