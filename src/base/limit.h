@@ -23,6 +23,7 @@ enum { MOST_DIMENSIONS = 64 };
     X(PICKLE_BYTES, "pickle size", 256 * MIB, "bytes")                                       \
     X(PICKLE_OPERATIONS, "pickle operations", 50000000, "operations")                        \
     X(PICKLE_MEMORY, "pickle memory", 320 * MIB, "bytes")                                    \
+    X(FLATBUFFER_READS, "flatbuffer reads", 50000000, "reads")                               \
     X(INFLATED_BYTES, "inflated size", 1024 * MIB, "bytes beyond 100 times the file's size") \
     X(SCAN_BYTES, "scan work", 4096 * MIB, "bytes beyond 64 times the data's size")          \
     X(WEIGHTS_WORK, "weights work", 1024 * MIB, "bytes beyond 256 times the files' size")    \

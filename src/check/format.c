@@ -83,7 +83,7 @@ static void flag_damage(Checker *checker, const Binding *binding)
         return;
     }
     Finding *finding = flag(checker, site, RULE_CHECKPOINT_CORRUPT, "%s is a damaged %s file: %s", binding->path,
-                            file->inventory->format_name, file->damage->text);
+                            file->inventory ? file->inventory->format_name : "data", file->damage->text);
     finding->cause = cause_of(file->damage->kind);
     if (file->damage->line)
         locate_in_file(checker, finding, binding->path, file->damage->line);
@@ -99,8 +99,7 @@ void check_format(Checker *checker, const Binding *binding)
         return;
     if (binding->role == ROLE_DATA && !file->inventory) {
         if (file->damage)
-            flag(checker, site_of(CHECK_CONTENTS, binding), RULE_LIMIT_EXCEEDED, "%s was not inspected: %s",
-                 binding->path, file->damage->text);
+            flag_damage(checker, binding);
         else
             *trust_of(checker, binding) = TRUST_SOUND;
     } else if (!file->inventory) {
@@ -109,8 +108,13 @@ void check_format(Checker *checker, const Binding *binding)
         flag_damage(checker, binding);
     } else {
         *trust_of(checker, binding) = TRUST_SOUND;
-        count_as_verified(checker);
-        check_passed(checker, CHECK_CONTENTS, file->inventory->format_name);
+        bool is_only_named = file->inventory->unread && !file->inventory->tensors.count;
+        if (!is_only_named || checker->is_draft)
+            count_as_verified(checker);
+        if (!is_only_named)
+            check_passed(checker, CHECK_CONTENTS, file->inventory->format_name);
+        if (file->inventory->unread)
+            check_skipped(checker, CHECK_CONTENTS, file->inventory->unread);
         if (checker->options->mode == MODE_QUICK && file->inventory->has_crc)
             check_skipped(checker, CHECK_CONTENTS, "CRC-32s left out by --quick");
         if (binding->name.format && file->inventory->format->endings &&

@@ -19,7 +19,8 @@ static bool starts_at_zero(const Tensor *tensor)
     const char *name = tensor->name;
     bool is_second_of_lora = name_has_word(name, "lora") && name_has_word(name, "b up");
     return name_has_word(name_last_part(name), "bias biases mask masks masked running cache caches cached") ||
-           is_second_of_lora || has_word_nocase(name, "lora_embedding_a") || tensor->kind != TENSOR_WEIGHT;
+           is_second_of_lora || has_word_nocase(name, "lora_embedding_a") || tensor->may_be_zero ||
+           tensor->kind != TENSOR_WEIGHT;
 }
 
 static bool has_nan(const Tensor *tensor)

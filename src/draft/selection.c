@@ -39,7 +39,7 @@ static void note_path(void *context, const char *path, const Node *node)
              path);
     Candidate candidate = {path, classify(path)};
     PUSH(drafter->arena, &selection->candidates, candidate);
-    if (!name_has(candidate.name, NAME_MODEL_ENDING))
+    if (!name_has(candidate.name, NAME_MODEL_ENDING | NAME_MARKS_MODEL))
         return;
     const char *folder = path_dirname(drafter->arena, path);
     while (*folder && map_add(drafter->arena, &selection->model_folders, folder))

@@ -18,7 +18,14 @@
     X(safetensors)      \
     X(shard_index)      \
     X(pickle)           \
-    X(onnx)
+    X(onnx)             \
+    X(keras)            \
+    X(hdf5)             \
+    X(tf_bundle)        \
+    X(saved_model)      \
+    X(tflite)           \
+    X(flax)             \
+    X(unread)
 
 #define X(name) extern const Format format_##name;
 FORMATS(X)
@@ -38,70 +45,98 @@ const Format *format_at(size_t index)
     return index < COUNT_OF(formats) ? formats[index] : NULL;
 }
 
-static Bid bid_on_bytes(const Probe *probe, const Zip *zip)
+/* A format that has declined the file leaves it to the next bidder. `zip` is NULL for a file that is no archive, and
+ * for one that has lost its directory. */
+typedef struct {
+    bool is_archive;
+    Zip *zip;
+    bool has_had_turn[COUNT_OF(formats)];
+} Bidding;
+
+static Bid bid_of(const Probe *probe, const Bidding *bidding)
 {
-    (void)zip;
-    return probe->format->bid ? probe->format->bid(probe) : BID_NONE;
+    const Format *format = probe->format;
+    if (bidding->is_archive)
+        return format->bid_on_archive ? format->bid_on_archive(probe, bidding->zip) : BID_NONE;
+    return format->bid ? format->bid(probe) : BID_NONE;
 }
 
-static Bid bid_on_archive(const Probe *probe, const Zip *zip)
+/* The best of those that have not had their turn, or NULL. */
+static const Format *next_bidder(Probe *probe, Bidding *bidding)
 {
-    return probe->format->bid_on_archive ? probe->format->bid_on_archive(probe, zip) : BID_NONE;
-}
-
-static const Format *best_bidder(Probe *probe, Bid (*ask)(const Probe *, const Zip *), const Zip *zip)
-{
-    const Format *best = NULL;
+    size_t best = 0;
     Bid best_bid = BID_NONE;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         probe->format = formats[i];
-        Bid bid = ask(probe, zip);
+        Bid bid = bidding->has_had_turn[i] ? BID_NONE : bid_of(probe, bidding);
         if (bid > best_bid) {
-            best = formats[i];
+            best = i;
             best_bid = bid;
         }
     }
-    return best;
+    bidding->has_had_turn[best] |= best_bid != BID_NONE;
+    return best_bid ? formats[best] : NULL;
 }
 
-static bool probe_archive(Probe *probe)
+/* Returns whether the format has settled the matter. If it declines the file, nothing that it found is kept. */
+static bool try_format(Probe *probe, Zip *zip)
 {
-    Zip zip = {0};
-    if (zip_read_directory(&probe->stream, &zip)) {
-        probe->format = best_bidder(probe, bid_on_archive, &zip);
-        return probe->format && probe->format->probe_archive(probe, &zip);
+    probe->inventory = NEW(probe->arena, Inventory);
+    if (!probe->inventory || !stream_enter(&probe->stream, stored_region(0, probe->source->size)))
+        return true;
+    bool is_read = zip ? probe->format->probe_archive(probe, zip) : probe->format->probe(probe);
+    if (probe->inventory->format) {
+        /* A reader that stops without a reason has run out of memory. */
+        probe->arena->failed |= !is_read && !probe->fault.kind;
+        return true;
     }
-    probe->format = best_bidder(probe, bid_on_archive, NULL);
+    probe->inventory = NULL;
+    probe->pass = (PassPlan){0};
+    if (fault_is_of_reading(&probe->fault))
+        return true;
+    probe->fault = (Fault){0};
+    return false;
+}
+
+static void claim_damaged_archive(Probe *probe)
+{
+    probe->format = next_bidder(probe, &(Bidding){.is_archive = true});
     if (!probe->format && probe->is_model)
         probe->format = &damaged_zip;
-    if (probe->format)
+    probe->inventory = probe->format ? NEW(probe->arena, Inventory) : NULL;
+    if (probe->inventory) {
         probe_claim(probe);
-    return false;
+        probe->arena->failed |= !probe->fault.kind;
+    } else if (!fault_is_of_reading(&probe->fault)) {
+        probe->fault = (Fault){0};
+    }
+}
+
+/* What starts as a zip is one, unless a format knows better: it may be the first of many. */
+static bool opens_as_archive(Probe *probe)
+{
+    if (!probe_starts_with(probe, "PK\3\4", 4))
+        return false;
+    probe->format = next_bidder(probe, &(Bidding){0});
+    return !probe->format || probe->format->bid(probe) != BID_MAGIC;
 }
 
 Inventory *format_probe(Probe *probe)
 {
-    probe->format = best_bidder(probe, bid_on_bytes, NULL);
-    /* What starts as a zip is one, unless a format knows better: it may be the first of many. */
-    bool is_certain = probe->format && probe->format->bid(probe) == BID_MAGIC;
-    bool is_archive = !is_certain && probe_starts_with(probe, "PK\3\4", 4);
-    probe->inventory = is_archive || probe->format ? NEW(probe->arena, Inventory) : NULL;
-    if (!probe->inventory)
-        return NULL;
+    Zip zip = {0};
+    Bidding bidding = {.is_archive = opens_as_archive(probe)};
     probe->stream = stream_over(probe->source, probe->scratch, &probe->fault);
-    bool is_read = is_archive ? probe_archive(probe) : probe->format->probe(probe);
-    /* A reader that stops without a reason has run out of memory. */
-    if (!is_read && probe->inventory->format && !probe->fault.kind)
-        probe->arena->failed = true;
-    if (!probe->inventory->format) {
-        probe->inventory = NULL;
-        probe->pass = (PassPlan){0};
-        if (!fault_is_of_reading(&probe->fault))
-            probe->fault = (Fault){0};
+    if (bidding.is_archive && !zip_read_directory(&probe->stream, &zip)) {
+        claim_damaged_archive(probe);
+        return probe->inventory;
     }
-    if (probe->inventory && probe->stream.secret.kind)
-        probe->inventory->secret = arena_copy(probe->arena, &probe->stream.secret, 1, sizeof(Secret));
+    bidding.zip = bidding.is_archive ? &zip : NULL;
+    do
+        probe->format = next_bidder(probe, &bidding);
+    while (probe->format && !try_format(probe, bidding.zip));
     if (probe->fault.kind)
         probe->pass.views = (Views){0};
+    if (probe->inventory && probe->stream.secret.kind)
+        probe->inventory->secret = arena_copy(probe->arena, &probe->stream.secret, 1, sizeof(Secret));
     return probe->inventory;
 }

@@ -33,6 +33,9 @@ Inventory *format_probe(Probe *probe);
 
 /* ---- For the formats (probe.c) ---- */
 
+/* For a format whose usual endings are those of other things too, and so promise nothing. */
+#define NO_ENDINGS ((const char *const[]){NULL})
+
 static inline void probe_claim(Probe *probe)
 {
     probe->inventory->format = probe->format;
@@ -59,6 +62,9 @@ bool probe_add_view(Probe *probe, Views *views, View view);
 
 /* Records the first part that could not be inspected. */
 void probe_skip(Probe *probe, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Records the first part of the file that is not read at all, so that neither it nor any weight in it is checked. */
+void probe_leave_unread(Probe *probe, const char *why);
 
 /* Refuses a file that ends before `end`, or more than `padding` bytes after it. */
 bool probe_expect_end(Probe *probe, uint64_t end, uint64_t padding);

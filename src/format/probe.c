@@ -59,6 +59,13 @@ void probe_skip(Probe *probe, const char *format, ...)
     va_end(arguments);
 }
 
+void probe_leave_unread(Probe *probe, const char *why)
+{
+    if (!probe->inventory->unread)
+        probe->inventory->unread = text_clone(probe->arena, why);
+    probe_skip(probe, "%s", why);
+}
+
 bool probe_expect_end(Probe *probe, uint64_t end, uint64_t padding)
 {
     uint64_t size = probe->source->size;

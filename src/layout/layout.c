@@ -6,6 +6,11 @@
 /* Each sees every folder before the next sees any: first those that make models of files, then those that join models.
  */
 #define LAYOUTS(X)           \
+    X(orbax)                 \
+    X(coreml)                \
+    X(saved_model)           \
+    X(tf_checkpoint)         \
+    X(keras_shards)          \
     X(shard_index)           \
     X(external_data)         \
     X(split_gguf)            \

@@ -106,7 +106,8 @@ typedef struct {
 /* By its role, or where that says nothing by its content. */
 static inline bool file_could_be_model(const File *file)
 {
-    return role_holds_weights(file->role) || (file->role == ROLE_OTHER && file->inventory);
+    return role_holds_weights(file->role) ||
+           (file->role == ROLE_OTHER && file->inventory && !file->inventory->may_be_no_model);
 }
 
 /* How much the file can say about its model: the rank of its format, if its weights were found. */

@@ -13,7 +13,7 @@ typedef enum {
     TENSOR_WEIGHT,   /* of any model in the file */
     TENSOR_CONSTANT, /* of a model's program or quantisation: never NaN, but it may well be Inf, zero or empty */
     TENSOR_STATE,    /* of an optimizer, or anything else that is no part of a model */
-    TENSOR_RECORD,   /* of the run: a best loss, a history of losses. Never of rank 2 or more */
+    TENSOR_RECORD,   /* where NaN is in order: a best loss, a history of losses, a fill value, a data set */
 } TensorKind;
 
 /* Where a tensor's elements lie, so that they can be read again. */
@@ -36,6 +36,7 @@ typedef struct {
     uint64_t elements, bytes;
     TensorKind kind;
     bool has_no_data;
+    bool may_be_zero;     /* a bias or the like, where the name does not show it */
     bool is_spread;       /* over several ranks: the shape is the whole's, and this file holds a part of the elements */
     bool scanned;         /* `tally` covers every element */
     bool has_fingerprint; /* and `head`: the pass saw every element, row-major and little-endian */
@@ -93,6 +94,7 @@ typedef struct {
     const char *path; /* as written, from the naming file's folder */
     bool is_shard;
     Views views;
+    Spans spans;
 } Reference;
 
 /* A range of a file that holds a part of a tensor, or one other value: as that file has it, or as an index lists it. */
@@ -129,9 +131,11 @@ typedef struct {
     VEC(Reference) references;
     VEC(StoredChunk) chunks; /* by offset, in the file that holds them */
     const Doc *weight_map;
+    const char *unread;    /* a part whose soundness is not known, although nothing is amiss */
     const char *unchecked; /* weights that could not be inspected */
     Tensors other_tensors; /* all the rest: scanned, but not counted */
     const char *others_unchecked;
+    bool may_be_no_model; /* an archive, a data set, settings: only its name or its role can make it a model */
     bool imports_are_partial;
     const char *code_unchecked; /* what else loading the file would run */
     bool has_crc, lacks_crc;    /* an archive's members, each of which may record a CRC-32 */

@@ -41,6 +41,8 @@ typedef enum {
     NAME_STEP_TRACKER = 1 << 23,    /* it names the newest step, and is rewritten with each */
     NAME_MAY_TRACK_STEPS = 1 << 24, /* so is TensorFlow's `checkpoint`; elsewhere a file of that name is one */
     NAME_GIT_SETTINGS = 1 << 25,
+    NAME_MAY_NAME_DATA = 1 << 26, /* other files may be its data, and are read after it */
+    NAME_MARKS_MODEL = 1 << 27,   /* no model by its name, but a sign that its folder holds one */
 } NameTrait;
 
 typedef struct {

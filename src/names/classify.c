@@ -24,6 +24,11 @@ static const NameRule rules[] = {
     {AS_EXTENSION, NAME_MODEL_ENDING,
      WORDS("nn", "sentis", "h5", "keras", "tflite", "msgpack", "nemo", "mlmodel", "pdparams", "joblib")},
     {AS_EXTENSION, NAME_MODEL_ENDING | NAME_VAGUE_ENDING, WORDS("bin")},
+    {AS_EXTENSION, NAME_MAY_NAME_DATA | NAME_MARKS_MODEL, WORDS("index")},
+    {AS_EXTENSION, NAME_MARKS_MODEL, WORDS("hdf5", "pb", "ocdbt", "engine")},
+    {AS_NAME, NAME_MARKS_MODEL, WORDS("_checkpoint_metadata")},
+    {AS_NAME, NAME_LOADED_WITH_MODEL, WORDS(".zarray", ".zattrs", ".zgroup")},
+    {AS_NAME, NAME_DOCUMENT | NAME_LOADED_WITH_MODEL, WORDS("model.weights.json")},
     {AS_EXTENSION, NAME_ARRAY_ENDING, WORDS("npy", "npz", "pkl", "pickle", "joblib")},
     {AS_EXTENSION, NAME_CONFIG_ENDING | NAME_TEXT_ENDING, WORDS("json", "yaml", "yml")},
     {AS_EXTENSION, NAME_TEXT_ENDING, WORDS("jsonl", "toml", "txt", "csv", "tsv", "md", "py", "xml", "jinja")},
@@ -182,6 +187,8 @@ NameClass classify(const char *path)
     find_format(&name, &class);
     if (class.format)
         class.traits |= NAME_MODEL_ENDING;
+    if (format_has(class.format, FORMAT_NAMES_DATA))
+        class.traits |= NAME_MAY_NAME_DATA;
     if (!name_has(class, NAME_MODEL_ENDING))
         class.traits &= ~(unsigned)NAME_USUAL_MODEL;
     if (is_temporary_model(&name))

@@ -99,6 +99,11 @@ static void find_file(Binder *binder, const BoundEntry *bound, Binding *binding)
     }
 }
 
+static bool may_name_files(NameClass name)
+{
+    return format_has(name.format, FORMAT_NAMES_SHARDS) || name_has(name, NAME_MAY_NAME_DATA);
+}
+
 /* The files of an entry that --only leaves out are still listed. */
 static void claim_unread(Binder *binder, const Binding *binding)
 {
@@ -114,7 +119,7 @@ static void claim_unread(Binder *binder, const Binding *binding)
 
     if (node && node->kind == NODE_FOLDER)
         node->is_unexamined = true;
-    else if (node && node->parent && format_has(binding->name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA))
+    else if (node && node->parent && may_name_files(binding->name))
         node->parent->is_unexamined = true;
 }
 
@@ -239,7 +244,7 @@ static void excuse_neighbours(const Plan *plan, const BoundEntry *bound, const J
         options_allow(plan->options, RULE_FILE_UNREADABLE, job->file.path, bound->entry->name))
         return;
 
-    job->node->parent->is_unexamined |= format_has(job->file.name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA);
+    job->node->parent->is_unexamined |= may_name_files(job->file.name);
 }
 
 static void complete_entry(Binder *binder, BoundEntry *bound)
@@ -248,7 +253,7 @@ static void complete_entry(Binder *binder, BoundEntry *bound)
     /* Where neither the manifest nor the name gives a role, the content does. */
     EACH (Binding, binding, &bound->files) {
         const Job *job = job_of(binding);
-        if (binding->role == ROLE_OTHER && job && job->file.inventory)
+        if (binding->role == ROLE_OTHER && job && job->file.inventory && !job->file.inventory->may_be_no_model)
             binding->role = ROLE_CHECKPOINT;
         else if (job && job->given_views && !job->file.inventory)
             binding->role = ROLE_DATA;

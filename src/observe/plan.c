@@ -105,6 +105,10 @@ static void follow_references(Plan *plan, const File *file)
         EACH (const View, view, &reference->views)
             if (job->given_views)
                 PUSH(plan->arena, job->given_views, *view);
+        if (!job->given_spans)
+            job->given_spans = NEW(plan->arena, Spans);
+        for (size_t i = 0; job->given_spans && i < reference->spans.count; i++)
+            PUSH(plan->arena, job->given_spans, reference->spans.items[i]);
         job->is_pending = true;
     }
 }
@@ -114,12 +118,11 @@ static Jobs next_round(Plan *plan)
 {
     bool data_waits = false;
     for (size_t i = 0; i < plan->jobs.count && !data_waits; i++)
-        data_waits =
-            plan->jobs.items[i]->is_pending && format_has(plan->jobs.items[i]->file.name.format, FORMAT_NAMES_DATA);
+        data_waits = plan->jobs.items[i]->is_pending && name_has(plan->jobs.items[i]->file.name, NAME_MAY_NAME_DATA);
     Jobs round = {0};
     for (size_t i = 0; i < plan->jobs.count; i++) {
         Job *job = plan->jobs.items[i];
-        if (job->is_pending && (!data_waits || job->file.name.format))
+        if (job->is_pending && (!data_waits || job->file.name.format || name_has(job->file.name, NAME_MAY_NAME_DATA)))
             PUSH(plan->arena, &round, job);
     }
     return round;
@@ -156,6 +159,7 @@ void plan_read(Plan *plan)
                 PUSH(plan->arena, &naming, round.items[i]);
             else if (round.items[i]->given_views)
                 round.items[i]->given_views->count = 0;
+            round.items[i]->given_spans = NULL;
         }
         for (size_t i = 0; i < naming.count; i++)
             follow_references(plan, &naming.items[i]->file);

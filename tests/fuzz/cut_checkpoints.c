@@ -5,11 +5,11 @@
 #include "support/bytes.h"
 #include "support/examine.h"
 
-enum { GGUF_ALIGNMENT = 32 };
+enum { GGUF_ALIGNMENT = 32, LONGEST_TFLITE_PADDING = 80 };
 
 static bool is_sound(Examined examined)
 {
-    return examined.inventory && !examined.fault.kind;
+    return examined.inventory && !examined.fault.kind && !text_is(examined.inventory->format->name, "unread");
 }
 
 static bool cannot_be_noticed(const Inventory *whole, const Inventory *cut, const uint8_t *lost, size_t lost_length)
@@ -19,9 +19,11 @@ static bool cannot_be_noticed(const Inventory *whole, const Inventory *cut, cons
     /* Protobuf has no end mark, so a cut between the fields after the graph and the opset leaves a whole model. */
     if (text_is(whole->format_name, "onnx"))
         return walk_doc(cut->metadata) < walk_doc(whole->metadata);
-    static const uint8_t padding[GGUF_ALIGNMENT];
-    return text_is(whole->format_name, "gguf") && lost_length < sizeof padding &&
-           memcmp(lost, padding, lost_length) == 0;
+    static const uint8_t padding[LONGEST_TFLITE_PADDING];
+    bool is_padding = lost_length < sizeof padding && memcmp(lost, padding, lost_length) == 0;
+    if (text_is(whole->format_name, "gguf"))
+        return is_padding && lost_length < GGUF_ALIGNMENT;
+    return is_padding && text_is(whole->format_name, "tflite");
 }
 
 static size_t count_false_passes(const char *path)

@@ -240,6 +240,28 @@ TEST(verify_deflated_zips)
     fail_verify("root", "jobs=1", CKPTCHECK_PASS);
 }
 
+static void list_framework_fixture(const char *path)
+{
+    write_listed("root", path, read_file(FORMAT("%s/frameworks/%s", FIXTURES, path)));
+}
+
+TEST(verify_keras_flax_and_tflite)
+{
+    list_framework_fixture("keras/keras3.keras");
+    list_framework_fixture("hdf5/latest.h5");
+    list_framework_fixture("flax/train_state.msgpack");
+    list_framework_fixture("tflite/int8.tflite");
+    fail_verify("root", "jobs=1", CKPTCHECK_PASS);
+}
+
+TEST(verify_a_saved_model_that_lacks_an_asset)
+{
+    list_framework_fixture("saved_model/saved_model.pb");
+    list_framework_fixture("saved_model/variables/variables.index");
+    list_framework_fixture("saved_model/variables/variables.data-00000-of-00001");
+    fail_verify("root", "jobs=1", CKPTCHECK_FAIL);
+}
+
 TEST(verify_large_files)
 {
     uint64_t seed = 4;
@@ -335,6 +357,8 @@ int main(void)
         SANDBOXED(verify_a_shard_index),
         SANDBOXED(verify_onnx_with_its_data),
         SANDBOXED(verify_deflated_zips),
+        SANDBOXED(verify_keras_flax_and_tflite),
+        SANDBOXED(verify_a_saved_model_that_lacks_an_asset),
         SANDBOXED(verify_large_files),
         SANDBOXED(verify_a_training_run),
         SANDBOXED(verify_against_a_baseline),

@@ -1,5 +1,5 @@
 # What the unit tests and the fuzz targets share.
-add_library(unit_support STATIC support/bytes.c support/examine.c)
+add_library(unit_support STATIC support/bytes.c support/examine.c support/table.c)
 target_include_directories(unit_support PUBLIC .)
 target_link_libraries(unit_support PUBLIC ckptcheck_core)
 

@@ -1,0 +1,119 @@
+/* Files that look like weights, in formats that are not read. They are named, so that a report shows them as such. */
+#include "base/path.h"
+#include "format/format.h"
+
+#define MAGIC(at, text) .magic_at = (at), .magic = (text), .magic_length = sizeof(text) - 1
+
+/* A file must meet every condition that its row sets. */
+typedef struct {
+    const char *name, *description;
+    const char *extensions;
+    const char *glob;   /* for its last name */
+    const char *inside; /* how the name of a folder above it ends */
+    size_t magic_at;
+    const char *magic;
+    size_t magic_length;
+    bool is_text;
+    bool may_hold_anything;
+} UnreadFormat;
+
+static const UnreadFormat known[] = {
+    {"tar", "a tar archive", MAGIC(257, "ustar"), .may_hold_anything = true},
+    {"tar", "a tar archive", .extensions = "tgz nemo", MAGIC(0, "\x1f\x8b"), .may_hold_anything = true},
+    {"tar", "a tar archive", .extensions = "gz xz bz2 zst", .glob = "*.tar.*", .may_hold_anything = true},
+    {"protobuf", "a protobuf, such as a frozen graph,", .extensions = "pb", .may_hold_anything = true},
+    {"tf-data", "TensorFlow's data without its index", .glob = "*.data-[0-9]*-of-[0-9]*", .may_hold_anything = true},
+    {"tfjs", "a TensorFlow.js model", .glob = "group[0-9]*-shard[0-9]*of[0-9]*", .may_hold_anything = true},
+    {"orbax", "an Orbax checkpoint", .glob = "_CHECKPOINT_METADATA", MAGIC(0, "{"), .is_text = true,
+     .may_hold_anything = true},
+    {"orbax", "an Orbax checkpoint", .glob = "_METADATA", MAGIC(0, "{\"tree_metadata\""), .is_text = true,
+     .may_hold_anything = true},
+    {"ocdbt", "a TensorStore database", MAGIC(0, "\x0c\xdb\x3a\x2a"), .may_hold_anything = true},
+    {"coreml", "a Core ML model", .extensions = "mlmodel", MAGIC(0, "\x08")},
+    {"coreml", "a Core ML model", MAGIC(60, "\0\0\0\0\xef\xbe\xad\xde")},
+    {"coreml", "a Core ML model", .inside = "com.apple.CoreML/"},
+    {"coreml", "a Core ML model", .inside = ".mlmodelc/", .may_hold_anything = true},
+    {"executorch", "an ExecuTorch program", MAGIC(4, "ET12")},
+    {"ort", "an ONNX Runtime model", MAGIC(4, "ORTM")},
+    {"ggml", "a GGML model", MAGIC(0, "lmgg")},
+    {"ggml", "a GGML model", MAGIC(0, "tjgg")},
+    {"litertlm", "a LiteRT-LM bundle", MAGIC(0, "LITERTLM")},
+    {"tensorrt", "a TensorRT engine", .extensions = "engine plan trt"},
+    {"libtorch", "a libtorch archive", .extensions = "ot"},
+    {"paddle", "a PaddlePaddle model", .extensions = "pdiparams"},
+    {"caffe", "a Caffe model", .extensions = "caffemodel"},
+    {"mxnet", "an MXNet model", .extensions = "params", MAGIC(0, "\x12\x01\0\0")},
+    {"darknet", "a Darknet model", .extensions = "weights"},
+    {"torch7", "a Lua Torch file", .extensions = "t7", .may_hold_anything = true},
+    {"boosted-trees", "a model of boosted trees", .extensions = "ubj cbm"},
+    {"device-model", "a model compiled for a device", .extensions = "mnn rknn dlc hef kmodel tnnmodel task"},
+};
+
+static bool is_binary(const Probe *probe)
+{
+    for (size_t i = 0; i < probe->head_length; i++)
+        if (probe->head[i] < ' ' && (probe->head[i] < '\t' || probe->head[i] > '\r'))
+            return true;
+    return false;
+}
+
+static bool has_magic(const Probe *probe, const UnreadFormat *format)
+{
+    return probe->head_length >= format->magic_at + format->magic_length &&
+           memcmp(probe->head + format->magic_at, format->magic, format->magic_length) == 0;
+}
+
+static const UnreadFormat *find(const Probe *probe)
+{
+    bool is_text = !is_binary(probe);
+    const char *name = path_basename(probe->path);
+    const char *extension = path_extension(name);
+    for (const UnreadFormat *format = known; format < known + COUNT_OF(known); format++) {
+        if (format->is_text == is_text && (!format->magic || has_magic(probe, format)) &&
+            (!format->extensions || word_in_nocase(extension, format->extensions)) &&
+            (!format->inside || strstr(probe->path, format->inside)) &&
+            (!format->glob || path_matches(name, format->glob)))
+            return format;
+    }
+    return NULL;
+}
+
+/* A name that promises a format which is read is not excused so. Two protobufs of a SavedModel only describe it. */
+static Bid bid(const Probe *probe)
+{
+    if (probe->name.format || !find(probe))
+        return BID_NONE;
+    return word_in(path_basename(probe->path), "fingerprint.pb keras_metadata.pb") ? BID_NONE : BID_GUESS;
+}
+
+static Bid bid_on_archive(const Probe *probe, const Zip *zip)
+{
+    return zip ? bid(probe) : BID_NONE;
+}
+
+static bool probe_unread(Probe *probe)
+{
+    const UnreadFormat *format = find(probe);
+    if (!format)
+        return false;
+    probe_claim(probe);
+    probe->inventory->format_name = format->name;
+    probe->inventory->may_be_no_model = format->may_hold_anything;
+    probe_leave_unread(probe, text_format(probe->scratch, "%s is not read", format->description));
+    return true;
+}
+
+static bool probe_archive(Probe *probe, Zip *zip)
+{
+    (void)zip;
+    return probe_unread(probe);
+}
+
+const Format format_unread = {
+    .name = "unread",
+    .endings = NO_ENDINGS,
+    .bid = bid,
+    .probe = probe_unread,
+    .bid_on_archive = bid_on_archive,
+    .probe_archive = probe_archive,
+};
