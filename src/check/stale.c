@@ -1,7 +1,14 @@
 /* Tensors that stand still for one step of a series, and move before and after it: a shard that was left over. */
 #include "check/across.h"
+#include "model/tensor_names.h"
 
 enum { MOST_NAMED = 3, STEPS_FOR_A_PAUSE = 4 };
+
+/* Of one tensor. */
+typedef struct {
+    size_t pauses; /* how often it stands still */
+    size_t first_move, last_move;
+} History;
 
 /* Neighbouring steps of one structure. */
 typedef struct {
@@ -9,7 +16,8 @@ typedef struct {
     EntryResult *const *steps;
     size_t count;
     const Structure *structure;
-    const size_t *pauses; /* for each tensor, how often it stands still */
+    History *histories;
+    bool pauses_are_usual; /* matrices pause at many of the steps, so only a whole shard says anything */
 } Sequence;
 
 static uint64_t fingerprint(const Sequence *sequence, size_t step, size_t tensor)
@@ -31,11 +39,21 @@ static bool moves(const Sequence *sequence, size_t step, size_t tensor)
 }
 
 /* What pauses often is updated in turns, as a target network is, or by less than its type can show. */
+static bool is_often(const Sequence *sequence, size_t pauses)
+{
+    return pauses > 1 && pauses * STEPS_FOR_A_PAUSE >= sequence->count;
+}
+
 static bool is_stale(const Sequence *sequence, size_t step, size_t tensor)
 {
-    size_t pauses = sequence->pauses[tensor];
     return stands_still(sequence, step, tensor) && moves(sequence, step - 1, tensor) &&
-           moves(sequence, step + 1, tensor) && (pauses == 1 || pauses * STEPS_FOR_A_PAUSE < sequence->count);
+           moves(sequence, step + 1, tensor) && !is_often(sequence, sequence->histories[tensor].pauses);
+}
+
+/* In a narrow type a vector of norms may round to the same values twice, and an expert may be given no token. */
+static bool should_always_move(const NamedShape *tensor)
+{
+    return tensor->is_matrix && !name_has_word(tensor->name, "expert experts");
 }
 
 /* The shards that hold a stale tensor, and none that moved. */
@@ -66,10 +84,9 @@ static void check_step(const Sequence *sequence, size_t step)
     for (size_t i = 0; i < sequence->structure->tensors.count; i++) {
         if (!is_stale(sequence, step, i))
             continue;
-        has_matrix |= sequence->structure->tensors.items[i].is_matrix;
+        has_matrix |= !sequence->pauses_are_usual && should_always_move(&sequence->structure->tensors.items[i]);
         PUSH(recorder->arena, &names, sequence->structure->tensors.items[i].name);
     }
-    /* In a narrow type, a vector of norms may well round to the same values twice. */
     Strings shards = names.count ? stale_shards(sequence, step) : (Strings){0};
     if (!has_matrix && !shards.count)
         return;
@@ -78,27 +95,55 @@ static void check_step(const Sequence *sequence, size_t step)
     site.path = shards.count ? shards.items[0] : site.path;
     site.shift = result->run.name ? SEVERITY_ONLY_A_NOTE : SEVERITY_AS_RULED;
     const char *what = shards.count ? text_list(recorder->arena, &shards, MOST_NAMED) : result->name;
-    Finding *finding = record_finding(
-        recorder, result, site, RULE_WEIGHTS_STALE,
-        "%s: %s of the model's %s tensors are still as at step %s, although they change before and after", what,
-        show_grouped(names.count).text, show_grouped(sequence->structure->tensors.count).text,
-        show_plain(sequence->steps[step - 1]->step.value).text);
+    Finding *finding =
+        record_finding(recorder, result, site, RULE_WEIGHTS_STALE,
+                       "%s repeats %s of the model's %s tensors from step %s, which change before and after", what,
+                       show_grouped(names.count).text, show_grouped(sequence->structure->tensors.count).text,
+                       show_plain(sequence->steps[step - 1]->step.value).text);
     finding->found = text_list(recorder->arena, &names, MOST_NAMED);
     if (result->run.name)
         finding->hint = "this is normal if no update fell between these steps";
     result->is_stale = true;
 }
 
+/* Before its first move and after its last, a tensor is frozen rather than pausing. */
+static bool has_pausing_matrix(const Sequence *sequence, size_t step)
+{
+    for (size_t i = 0; i < sequence->structure->tensors.count; i++) {
+        const History *history = &sequence->histories[i];
+        if (history->first_move < step && step < history->last_move && stands_still(sequence, step, i) &&
+            should_always_move(&sequence->structure->tensors.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static void trace_histories(Sequence *sequence)
+{
+    for (size_t step = 1; step < sequence->count; step++) {
+        for (size_t i = 0; i < sequence->structure->tensors.count; i++) {
+            History *history = &sequence->histories[i];
+            history->pauses += stands_still(sequence, step, i);
+            if (!moves(sequence, step, i))
+                continue;
+            history->first_move = history->first_move ? history->first_move : step;
+            history->last_move = step;
+        }
+    }
+    size_t steps_with_a_pause = 0;
+    for (size_t step = 1; step < sequence->count; step++)
+        steps_with_a_pause += has_pausing_matrix(sequence, step);
+    sequence->pauses_are_usual = is_often(sequence, steps_with_a_pause);
+}
+
 static void check_sequence(Sequence *sequence)
 {
     Arena scratch = {0};
-    size_t *pauses = NEW_ARRAY(&scratch, size_t, sequence->structure->tensors.count);
-    sequence->pauses = pauses;
-    for (size_t step = 1; pauses && step < sequence->count; step++)
-        for (size_t i = 0; i < sequence->structure->tensors.count; i++)
-            pauses[i] += stands_still(sequence, step, i);
+    sequence->histories = NEW_ARRAY(&scratch, History, sequence->structure->tensors.count);
+    if (sequence->histories)
+        trace_histories(sequence);
     /* A step that is stale already is a duplicate, and has been reported. */
-    for (size_t step = 2; pauses && step + 1 < sequence->count; step++)
+    for (size_t step = 2; sequence->histories && step + 1 < sequence->count; step++)
         if (!sequence->steps[step]->is_stale)
             check_step(sequence, step);
     arena_discard(&scratch, sequence->recorder->arena);
@@ -114,7 +159,7 @@ static void check_track(Recorder *recorder, const Track *track)
         const Structure *structure = steps.items[first]->weights->structure;
         for (end = first + 1; end < steps.count && steps.items[end]->weights->structure == structure;)
             end++;
-        check_sequence(&(Sequence){recorder, steps.items + first, end - first, structure, NULL});
+        check_sequence(&(Sequence){recorder, steps.items + first, end - first, .structure = structure});
     }
 }
 

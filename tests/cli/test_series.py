@@ -152,7 +152,7 @@ class Stale(Release):
     def test_a_shard_from_the_step_before(self):
         self.shards(lambda layer, step: 2000 if (layer, step) == (1, 3000) else step)
         for run in self.runs():
-            run.warns("weights-stale", path="step3000/model-00002-of-00003.safetensors").says("at step 2000")
+            run.warns("weights-stale", path="step3000/model-00002-of-00003.safetensors").says("from step 2000")
 
     def test_tensors_within_one_file(self):
         self.series((100, 200, 400))
@@ -168,6 +168,16 @@ class Stale(Release):
                         lambda step: step // 2000):
             self.shards(lambda layer, step: step if layer else seed_of(step), range(1000, 9000, 1000))
             self.assert_quiet()
+
+    def test_an_expert_may_be_given_no_token(self):
+        self.series((100, 200, 300, 400), model=lambda step: layers(step) | {
+            "mlp.experts.3.weight": floats(4, 4, seed=200 if step == 300 else step)})
+        self.assert_quiet()
+
+    def test_matrices_that_pause_at_many_steps(self):
+        self.series(range(100, 700, 100), model=lambda step: {
+            f"layers.{i}.weight": floats(4, 4, seed=(i, step - 100 * (step == 100 * i))) for i in range(8)})
+        self.assert_quiet()
 
     def test_a_vector_may_round_to_the_same_values(self):
         self.series((100, 200, 300, 400),
