@@ -59,10 +59,22 @@ static void check_unlisted_part(Checker *checker, const File *file)
              file->inventory->format_name, file->damage->text);
 }
 
+/* A SavedModel's graph has been scanned, which must not pass for a scan of the variables beside it. */
+static void check_weights_were_read(Checker *checker, const Model *model)
+{
+    const Inventory *lead = model->lead->inventory;
+    if (!lead || !lead->weights_at || lead->references.count || model->tensors.count)
+        return;
+    EACH (const Part, part, &model->parts)
+        if (role_holds_weights(part->role) && !part->file)
+            check_skipped(checker, CHECK_WEIGHTS, text_format(checker->arena, "%s was not read", part->path));
+}
+
 void check_parts(Checker *checker, const Model *model)
 {
     EACH (const Flaw, flaw, &model->flaws)
         flag_flaw(checker, model, flaw);
+    check_weights_were_read(checker, model);
     for (size_t i = 0; !model->whole && i < model->parts.count; i++) {
         const File *file = model->parts.items[i].file;
         if (file && file->inventory && !file->listing && name_has(file->name, NAME_LOADED_WITH_MODEL))

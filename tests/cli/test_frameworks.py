@@ -174,7 +174,8 @@ class SavedModels(Frameworks):
     def test_a_part_that_a_manifest_leaves_out_is_not_missing(self):
         self.saved_model()
         self.summed("saved_model.pb", "vocabulary.txt").is_clean()
-        self.summed("variables.index", "variables" + DATA).exits(0).finds()
+        run = self.summed("variables.index", "variables" + DATA).is_clean("variables.index was not read")
+        self.assertEqual(run.check("net/saved_model.pb", "weights")["status"], "skipped")
 
 
 class NotRead(Frameworks):
