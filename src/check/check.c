@@ -4,7 +4,8 @@
 #include "check/describe.h"
 #include "check/policy.h"
 
-static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports};
+static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports,
+                                                                  check_secrets};
 static void (*const model_checks[])(Checker *, const Model *) = {
     check_parts,          check_conflicts, check_architecture,     check_remote_code,
     check_config_missing, check_adapter,   check_diffusers_config, check_gguf_header};
@@ -76,6 +77,7 @@ static void check_entries(Checker *checker)
     checker->bound = NULL;
     checker->entry = NULL;
     check_manifest(checker);
+    check_manifest_secrets(checker);
     EACH (UnlistedPath, unlisted, &report->unlisted)
         unlisted->is_explained = map_get(&checker->explained_strays, unlisted->path) != NULL;
 }

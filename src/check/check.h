@@ -90,6 +90,7 @@ const char *digest_text(Checker *checker, const Digest *digest);
 void check_integrity(Checker *checker, const Binding *binding);
 void check_format(Checker *checker, const Binding *binding);
 void check_imports(Checker *checker, const Binding *binding);
+void check_secrets(Checker *checker, const Binding *binding);
 
 /* For each model that the entry answers for. */
 void check_parts(Checker *checker, const Model *model);
@@ -121,6 +122,7 @@ void record_identity(Checker *checker);
 
 /* For the release. */
 void check_manifest(Checker *checker);
+void check_manifest_secrets(Checker *checker);
 
 /* ---- Why a file is wrong (causes.c) ---- */
 

@@ -42,6 +42,16 @@ static bool has_inf(const Tensor *tensor)
     return !name_has_word(part, "mask masks masked") && !has_word_nocase(part, "min_val max_val min_vals max_vals");
 }
 
+/* Buffers may hold anything: a mask has the type's least value, and a scale or a variance may be huge. */
+static bool is_extreme_weight(const Tensor *tensor)
+{
+    if (!tensor->tally.extreme || tensor->tally.nan || tensor->tally.inf || tensor->kind != TENSOR_WEIGHT)
+        return false;
+    const char *part = name_last_part(tensor->name);
+    return name_has_word(part, "weight weights kernel embedding embeddings w") &&
+           !name_has_word(part, "mask masks masked scale scales");
+}
+
 static bool is_zero_matrix(const Tensor *tensor)
 {
     size_t wide_dimensions = 0;
@@ -60,6 +70,7 @@ static const Symptom symptoms[] = {
     {RULE_TENSOR_NAN, has_nan, "with NaN"},
     {RULE_TENSOR_NO_DATA, has_no_data, "with a shape and no data"},
     {RULE_TENSOR_INF, has_inf, "with Inf"},
+    {RULE_TENSOR_EXTREME, is_extreme_weight, "with a magnitude above 1e10"},
     {RULE_TENSOR_ALL_ZERO, is_zero_matrix, "of nothing but zeros"},
     {RULE_TENSOR_EMPTY, is_empty_weight, "with no elements"},
 };
@@ -67,10 +78,12 @@ static const Symptom symptoms[] = {
 static const char *describe(Checker *checker, const Tensor *tensor, RuleId rule)
 {
     const char *name = *tensor->name ? tensor->name : "the array";
-    if (rule != RULE_TENSOR_NAN && rule != RULE_TENSOR_INF)
+    uint64_t count = rule == RULE_TENSOR_NAN ? tensor->tally.nan : 0;
+    if (rule == RULE_TENSOR_INF || rule == RULE_TENSOR_EXTREME)
+        count = rule == RULE_TENSOR_INF ? tensor->tally.inf : tensor->tally.extreme;
+    if (!count)
         return text_format(checker->arena, "%s %s", name, shape_describe(checker->arena, tensor));
-    return text_format(checker->arena, "%s (%s of %s values)", name,
-                       show_grouped(rule == RULE_TENSOR_NAN ? tensor->tally.nan : tensor->tally.inf).text,
+    return text_format(checker->arena, "%s (%s of %s values)", name, show_grouped(count).text,
                        show_grouped(tensor->elements).text);
 }
 

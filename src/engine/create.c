@@ -95,6 +95,9 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
     if (!manifest)
         return;
     manifest->path = creation->output;
+    /* A token among the keys that are kept would be written hidden, and so changed without a word. */
+    if (creation->published)
+        manifest->secret = creation->published->secret;
     plan_observe(plan, manifest);
     layout_release(plan);
     Report *report =

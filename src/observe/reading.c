@@ -5,6 +5,7 @@
 #include "observe/consumers.h"
 #include "observe/line_ends.h"
 #include "observe/pass_plan.h"
+#include "observe/placement.h"
 #include "observe/probe_source.h"
 #include "observe/recheck.h"
 #include "observe/text_facts.h"
@@ -78,6 +79,9 @@ static void parse(JobContext *context, Reading *reading, Source *source, const u
     probe_content(context, reading, source, head);
     if ((job->wants & WANT_CONFIG) && !job->file.inventory)
         read_config(&context->arena, source, &job->file, &reading->damage);
+    else if (!job->file.inventory && !job->given_views)
+        search_text_for_secrets(&context->arena, source, head, (size_t)min_u64(source->size, HEAD_BYTES), &job->file);
+    place_tensors(&context->arena, job->file.path, &reading->plan);
 }
 
 static void add_other_digests(JobContext *context, Reading *reading)

@@ -8,4 +8,7 @@
 /* Fills `file->config` and `file->wrapping`, or the fault. */
 void read_config(Arena *arena, Source *source, File *file, Fault *fault);
 
+/* For a file that nothing parses: fills `file->secret`, if it is text of a modest size. */
+void search_text_for_secrets(Arena *arena, Source *source, const uint8_t *head, size_t head_length, File *file);
+
 #endif

@@ -108,15 +108,21 @@ Py *pickle_read_line(PyLiterals *literals)
     char line[LONGEST_KEPT_TEXT];
     Py value = {.kind = PY_TEXT, .string.offset = stream->position};
     uint64_t *length = &value.string.length;
+    size_t used = 0;
     for (uint64_t byte;; ++*length) {
         if (!stream_le(stream, 1, &byte) || !within_limit(stream->fault, LIMIT_PICKLE_BYTES, *length))
             return NULL;
         if (byte == '\n')
             break;
-        if (*length < sizeof line)
-            line[*length] = (char)byte;
+        /* A line that is too long to keep is still searched, in parts that overlap. */
+        if (used == sizeof line) {
+            stream_hide_secrets(stream, line, used);
+            used = LONGEST_SECRET;
+            memmove(line, line + sizeof line - used, used);
+        }
+        line[used++] = (char)byte;
     }
-    stream_hide_secrets(stream, line, (size_t)min_u64(*length, sizeof line));
+    stream_hide_secrets(stream, line, used);
     if (*length <= sizeof line)
         value.string.bytes = text_copy(stream->scratch, line, (size_t)*length);
     return make(literals, value);
