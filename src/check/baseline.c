@@ -21,11 +21,15 @@ typedef struct {
 } Comparer;
 
 /* A file that does not match its own claim has been reported; the claim is then what would be published. */
-static const Digest *current_digest(const FileResult *file)
+static const Digest *current_digest(const FileResult *file, DigestAlgorithm algorithm)
 {
-    if (file->expected_sha256.known || file->trust == TRUST_NONE)
-        return &file->expected_sha256;
-    return file->trust == TRUST_POINTER && file->pointee ? file->pointee : &file->sha256;
+    static const Digest unknown;
+    const Digest *expected = result_expected_digest(file);
+    if (expected->known && expected->algorithm == algorithm)
+        return expected;
+    if (file->trust == TRUST_POINTER && file->pointee)
+        return algorithm == DIGEST_SHA256 ? file->pointee : &unknown;
+    return file->trust == TRUST_NONE ? &unknown : result_digest(file, algorithm);
 }
 
 static Count current_bytes(const FileResult *file)
@@ -40,11 +44,13 @@ static void add_to_listing(Arena *arena, Listing *listing, EntryResult *result)
     EACH (const FileResult, file, &result->files) {
         const Listed *listed = arena_copy(arena, &(Listed){result, file}, 1, sizeof *listed);
         const char *path = file->listed_path ? file->listed_path : file->path;
-        const Digest *digest = current_digest(file);
         if (listed && path)
             map_put(arena, &listing->by_path, path, listed);
-        if (listed && digest->known)
-            map_put_bytes(arena, &listing->by_digest, digest->bytes, DIGEST_BYTES, listed);
+        for (DigestAlgorithm algorithm = 0; listed && algorithm < DIGEST_ALGORITHM_COUNT; algorithm++) {
+            const Digest *digest = current_digest(file, algorithm);
+            if (digest->known)
+                map_put_bytes(arena, &listing->by_digest, digest->bytes, DIGEST_BYTES, listed);
+        }
     }
 }
 
@@ -55,9 +61,9 @@ static const Listed *find_by_digest(const Listing *listing, const Digest *digest
 
 static bool has_changed(const FileResult *file, const PublishedFile *published)
 {
-    const Digest *digest = current_digest(file);
-    if (digest->known && published->sha256.known)
-        return !digest_equal(digest, &published->sha256);
+    const Digest *digest = current_digest(file, published->digest.algorithm);
+    if (digest->known && published->digest.known)
+        return !digest_equal(digest, &published->digest);
     Count bytes = current_bytes(file);
     return bytes.known && published->bytes.known && bytes.value != published->bytes.value;
 }
@@ -72,9 +78,9 @@ static void flag_changed(const Comparer *comparer, Listed listed, const Publishe
     Finding *finding = record_finding(comparer->recorder, listed.result, site_of_digest(CHECK_BASELINE, file),
                                       RULE_BASELINE_CHANGED, "%s %s with other bytes%s",
                                       file->path ? file->path : listed.result->name, what, comparer->source);
-    if (current_digest(file)->known && published->sha256.known) {
-        finding->expected = text_clone(arena, show_digest(&published->sha256).text);
-        finding->found = text_clone(arena, show_digest(current_digest(file)).text);
+    if (current_digest(file, published->digest.algorithm)->known && published->digest.known) {
+        finding->expected = text_clone(arena, show_digest(&published->digest).text);
+        finding->found = text_clone(arena, show_digest(current_digest(file, published->digest.algorithm)).text);
     } else {
         finding->expected = text_format(arena, "%s bytes", show_grouped(published->bytes.value).text);
         finding->found = text_format(arena, "%s bytes", show_grouped(current_bytes(file).value).text);
@@ -87,9 +93,9 @@ static void compare_file(const Comparer *comparer, Listed listed, const Publishe
         record_skipped(listed.result, CHECK_BASELINE, "left out by --only");
     else if (has_changed(listed.file, published))
         flag_changed(comparer, listed, published);
-    else if (!published->sha256.known)
+    else if (!published->digest.known)
         record_skipped(listed.result, CHECK_BASELINE, "the baseline declares no digest");
-    else if (!current_digest(listed.file)->known)
+    else if (!current_digest(listed.file, published->digest.algorithm)->known)
         record_skipped(listed.result, CHECK_BASELINE, "the file's digest is not known");
     else
         record_passed(comparer->recorder, listed.result, CHECK_BASELINE, "as published");
@@ -106,7 +112,7 @@ static const FileResult *counterpart(const EntryResult *result, const Listing *o
     if (!listed && published->role == ROLE_CONFIG && result_file(result, ROLE_CONFIG))
         return result_file(result, ROLE_CONFIG);
     if (!listed)
-        listed = find_by_digest(own, &published->sha256);
+        listed = find_by_digest(own, &published->digest);
     return listed ? listed->file : NULL;
 }
 
@@ -130,7 +136,7 @@ static void compare_entry(const Comparer *comparer, EntryResult *result, const P
             continue;
         if (result->left_out == LEFT_OUT_BY_ONLY)
             record_skipped(result, CHECK_BASELINE, "left out by --only");
-        else if (!published->sha256.known)
+        else if (!published->digest.known)
             record_skipped(result, CHECK_BASELINE, "the baseline declares no digest");
         else
             record_finding(comparer->recorder, result,
@@ -145,7 +151,7 @@ static const Listed *find_published(const Comparer *comparer, const PublishedFil
 {
     if (!published->is_in_folder)
         return map_get(&comparer->release->by_path, published->path);
-    const Listed *listed = find_by_digest(comparer->release, &published->sha256);
+    const Listed *listed = find_by_digest(comparer->release, &published->digest);
     const char *path = listed ? listed->file->path : NULL;
     const char *label_folder = comparer->baseline->label_folder;
     if (path && label_folder && path_beneath(path, label_folder))

@@ -1,17 +1,12 @@
 #include "check/describe.h"
 
-static const char *label_folder_of(const Manifest *manifest)
-{
-    return manifest->dialect && text_is(manifest->dialect, "steps") ? "checkpoints" : NULL;
-}
-
 void describe_release(Arena *arena, Report *report, const Manifest *manifest, const Release *release)
 {
     report->manifest_path = manifest->path;
     report->dialect = manifest->dialect;
     report->root = release->root;
-    report->label_folder = label_folder_of(manifest);
-    report->drops_old_entries = manifest->root_rule == ROOT_RUN_FOLDER;
+    report->label_folder = manifest->traits.label_folder;
+    report->drops_old_entries = manifest->traits.drops_old_entries;
     report->has_scales = manifest->scales.count > 0;
     EACH (const Unchecked, unchecked, &manifest->unchecked)
         PUSH(arena, &report->not_checked, (NotChecked){unchecked->what, unchecked->why});
@@ -34,13 +29,13 @@ static PublishedFile describe_published(const FileClaim *claim)
         .is_in_folder = claim->locate == LOCATE_IN_FOLDER,
         .role = claim->role,
         .bytes = claim->bytes_are_vague ? (Count){0} : claim->bytes,
-        .sha256 = claim->sha256,
+        .digest = claim->digest,
     };
 }
 
 void describe_baseline(Arena *arena, Report *report, const Manifest *baseline)
 {
-    Baseline described = {.path = baseline->path, .label_folder = label_folder_of(baseline)};
+    Baseline described = {.path = baseline->path, .label_folder = baseline->traits.label_folder};
     RESERVE(arena, &described.entries, baseline->entries.count);
     for (size_t i = 0; i < baseline->entries.count; i++) {
         const Entry *entry = baseline->entries.items[i];
@@ -66,16 +61,21 @@ static FileResult describe_file(Arena *arena, const Binding *binding)
         .listed_path = claim->locate == LOCATE_IN_FOLDER ? NULL : claim->path,
         .role = binding->role,
         .line = claim->line,
-        .sha256_line = claim->sha256_line,
+        .sha256_line = claim->digest_line,
         .expected_bytes = claim->bytes,
-        .expected_sha256 = claim->sha256,
-        .lacks_digest = !claim->sha256.known && !claim->digest_is_malformed,
+        .lacks_digest = !claim->digest.known && !claim->digest_is_malformed,
     };
+    if (claim->digest.algorithm == DIGEST_SHA256)
+        result.expected_sha256 = claim->digest;
+    else
+        result.expected_other = arena_copy(arena, &claim->digest, 1, sizeof(Digest));
     const File *file = binding->file;
     if (!file || file->presence != PRESENCE_READ)
         return result;
     result.bytes = count_of(file->found.bytes);
     result.sha256 = file->found.sha256;
+    if (file->other_digests)
+        result.other_digests = arena_copy(arena, file->other_digests, DIGEST_ALGORITHM_COUNT, sizeof(Digest));
     result.format = file->inventory ? file->inventory->format_name : NULL;
     if (file->pointee) {
         result.pointee = arena_copy(arena, &file->pointee->sha256, 1, sizeof(Digest));
@@ -105,12 +105,20 @@ static LeftOut left_out_for(Skip skip)
     return skip == SKIP_ABSENT ? LEFT_OUT_AS_ABSENT : LEFT_OUT_BY_ONLY;
 }
 
+static void describe_series_point(Arena *arena, Report *report, EntryResult *result, const SeriesPoint *point)
+{
+    result->run = (RunPlace){point->name, (uint32_t)point->position, point->is_final, point->copy_of != NULL};
+    for (size_t i = 0; i < MOST_DECLARED_COLUMNS && point->columns[i]; i++)
+        report_set_value(arena, report, result, (ColumnValue){point->columns[i], .number = point->values[i]});
+}
+
 void describe_entry(Arena *arena, Report *report, EntryResult *result, const BoundEntry *bound)
 {
     const Entry *entry = bound->entry;
     const Doc *step = entry->stated[TOPIC_STEP];
     *result = (EntryResult){
         .name = entry->name,
+        .source = entry->source,
         .line = entry->line,
         .step_line = step ? step->line : entry->line,
         .left_out = left_out_for(bound->skip),
@@ -123,16 +131,8 @@ void describe_entry(Arena *arena, Report *report, EntryResult *result, const Bou
     RESERVE(arena, &result->files, bound->files.count);
     EACH (const Binding, binding, &bound->files)
         PUSH(arena, &result->files, describe_file(arena, binding));
-
-    static const Column reward = {"reward", "reward", .is_plotted = true};
-    static const Column elo = {.key = "elo", .title = "Elo"};
-    const Training *training = entry->training;
-    if (!training)
-        return;
-    result->run =
-        (RunPlace){training->behaviour, (uint32_t)training->position, training->is_final, training->copy_of != NULL};
-    report_set_value(arena, report, result, (ColumnValue){&reward, .number = training->reward});
-    report_set_value(arena, report, result, (ColumnValue){&elo, .number = training->elo});
+    if (entry->series)
+        describe_series_point(arena, report, result, entry->series);
 }
 
 void drop_borrowed_files(EntryResult *result, const BoundEntry *bound)

@@ -1,6 +1,8 @@
-/* The manifest by itself: its fields, its wrapping, and the digests that it leaves out. */
+/* The manifest by itself: its fields, its wrapping, and digests that are weak or left over. */
 #include "base/path.h"
 #include "check/check.h"
+
+enum { MOST_NAMED = 3 };
 
 static void flag_defects(Checker *checker, const Defects *defects)
 {
@@ -23,6 +25,38 @@ void check_fields(Checker *checker)
     check_passed(checker, CHECK_MANIFEST, "the fields are well formed");
 }
 
+static void flag_unpaired(Checker *checker, const UnpairedDigests *unpaired)
+{
+    Site site = {.check = CHECK_MANIFEST, .line = unpaired->first_line};
+    const char *place =
+        *unpaired->first_key ? text_format(checker->arena, " under \"%.80s\"", unpaired->first_key) : "";
+    if (unpaired->count == 1)
+        flag(checker, site, RULE_DIGEST_UNPAIRED, "the digest%s belongs to no file", place);
+    else
+        flag(checker, site, RULE_DIGEST_UNPAIRED, "%s digests belong to no file, the first of them%s",
+             show_grouped(unpaired->count).text, *place ? place : " in a list");
+}
+
+/* One finding for each algorithm, however many files have it. */
+static void flag_weak(Checker *checker, DigestAlgorithm algorithm)
+{
+    Strings paths = {0};
+    Site site = {.check = CHECK_DIGEST};
+    EACH (const BoundEntry, bound, &checker->release->entries) {
+        EACH (const FileClaim, claim, &bound->entry->files) {
+            if (bound->skip || !claim->digest.known || claim->digest.algorithm != algorithm)
+                continue;
+            if (!paths.count && !bound->entry->source)
+                site.line = claim->digest_line;
+            PUSH(checker->arena, &paths, *claim->path ? claim->path : bound->entry->name);
+        }
+    }
+    if (paths.count)
+        flag(checker, site, RULE_DIGEST_WEAK, "only %s, a weak digest, is declared for %s file%s: %s",
+             digest_algorithm_name(algorithm), show_grouped(paths.count).text, plural(paths.count),
+             text_list(checker->arena, &paths, MOST_NAMED));
+}
+
 void check_manifest(Checker *checker)
 {
     const Manifest *manifest = checker->manifest;
@@ -30,4 +64,8 @@ void check_manifest(Checker *checker)
     if (manifest->wrapping)
         flag(checker, (Site){.line = 1}, RULE_MANIFEST_WRAPPED, "the manifest was read after removing %s",
              manifest->wrapping);
+    if (manifest->unpaired.count)
+        flag_unpaired(checker, &manifest->unpaired);
+    flag_weak(checker, DIGEST_MD5);
+    flag_weak(checker, DIGEST_SHA1);
 }

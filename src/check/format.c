@@ -1,6 +1,7 @@
 /* Each checkpoint and companion is what its name says, and is undamaged. */
 #include "base/path.h"
 #include "check/check.h"
+#include "model/agreement.h"
 
 static const char *cause_of(FaultKind kind)
 {
@@ -19,7 +20,7 @@ static const char *cause_of(FaultKind kind)
 /* A digest that `create` has just computed vouches for nothing. */
 static bool is_vouched_for(const Checker *checker, const Binding *binding)
 {
-    return !checker->is_draft && (binding->listing->sha256.known || binding->listing->digest_is_malformed);
+    return !checker->is_draft && (binding->listing->digest.known || binding->listing->digest_is_malformed);
 }
 
 static bool flag_impostor(Checker *checker, const Binding *binding)
@@ -41,8 +42,7 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
     bool is_as_named = content == CONTENT_WEB_PAGE && name_has(binding->name, NAME_WEB_ENDING);
     if (!matters || (is_as_named && !is_model))
         return false;
-    bool was_hashed_so =
-        is_vouched_for(checker, binding) && digest_equal(&binding->listing->sha256, &binding->file->found.sha256);
+    bool was_hashed_so = is_vouched_for(checker, binding) && has_claimed_digest(binding->listing, binding->file, false);
     Finding *finding =
         flag(checker, site_of(CHECK_CONTENTS, binding), RULE_NOT_A_CHECKPOINT, "%s is %s%s", binding->path,
              kinds[content], was_hashed_so ? ", and was already when the manifest was made" : "");

@@ -34,9 +34,9 @@ static Digest identity_as_claimed(const Checker *checker)
     EACH (const Binding, binding, &checker->bound->files) {
         if (!is_claimed_part(checker->arena, checker->bound->checkpoint, binding))
             continue;
-        if (!binding->claim->sha256.known || (binding->file && *trust_of(checker, binding) == TRUST_NONE))
+        if (!binding->claim->digest.known || (binding->file && *trust_of(checker, binding) == TRUST_NONE))
             return (Digest){0};
-        add_to_identity(&sum, &binding->claim->sha256);
+        add_to_identity(&sum, &binding->claim->digest);
     }
     return sum;
 }

@@ -59,7 +59,7 @@ static void judge_entry(const Options *options, EntryResult *result, Summary *su
     summary->entries[result->verdict]++;
     summary->files += result->files.count;
     EACH (const FileResult, file, &result->files) {
-        summary->digests_declared += file->expected_sha256.known;
+        summary->digests_declared += result_expected_digest(file)->known;
         summary->digests_matched += file->digest_matches;
     }
 }

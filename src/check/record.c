@@ -22,6 +22,7 @@ Finding make_finding(const Recorder *recorder, const EntryResult *result, Site s
 {
     const Report *report = recorder->report;
     const char *entry = result ? result->name : NULL;
+    const char *source = result && result->source ? result->source : report->manifest_path;
     Severity natural = natural_severity(rule, site.shift);
     return (Finding){
         .rule = rule,
@@ -33,7 +34,7 @@ Finding make_finding(const Recorder *recorder, const EntryResult *result, Site s
         .path = site.path,
         .message = message,
         .hint = rule_info(rule)->remedy,
-        .file = report->is_draft ? NULL : report->manifest_path,
+        .file = report->is_draft ? NULL : source,
         .line = report->is_draft ? 0 : site.line,
     };
 }

@@ -163,6 +163,18 @@ static const char *name_in_sidecar(const Loader *loader, const char *name)
     return !*name || text_is(name, "-") || is_foreign_path ? stem : name;
 }
 
+/* An editor left them, unless a file's name really ends so. */
+static void drop_trailing_blanks(Arena *arena, FileClaim *claim)
+{
+    size_t length = strlen(claim->path);
+    while (length && (claim->path[length - 1] == ' ' || claim->path[length - 1] == '\t'))
+        length--;
+    if (!length || !claim->path[length])
+        return;
+    claim->likelier_path = claim->path;
+    claim->path = text_copy(arena, claim->path, length);
+}
+
 static bool load_line(const ChecksumList *list, Arena *scratch, const char *text, uint32_t number)
 {
     Loader *loader = list->loader;
@@ -180,6 +192,8 @@ static bool load_line(const ChecksumList *list, Arena *scratch, const char *text
         claim.path = path_normalise(loader->arena, name + 1, !is_escaped);
         claim.ignores_line_ends = true;
     }
+    if (!claim.likelier_path)
+        drop_trailing_blanks(loader->arena, &claim);
     if (!*claim.path) {
         loader_invalid(loader, NULL, number, "line %u is not \"DIGEST  NAME\" or \"SHA256 (NAME) = DIGEST\"", number);
         return true;

@@ -89,14 +89,13 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
         return NULL;
     }
     if (loader.uncomputed && !manifest_has_digests(manifest)) {
-        fail(fault, FAULT_UNSUPPORTED, "its digests are of %s, which ckptcheck does not compute",
+        fail(fault, FAULT_UNSUPPORTED,
+             "its digests are of %s, which ckptcheck does not compute; it reads SHA-256, SHA-512, SHA-1 and MD5",
              loader.uncomputed->name);
         return NULL;
     }
     manifest->dialect = dialect->name;
     manifest->traits = dialect->traits;
-    manifest->root_rule = dialect->traits.root_rule;
-    manifest->owns_root = dialect->traits.owns_root;
     manifest->doc = loader.doc;
     note_steps_in_paths(arena, manifest);
     record_leftovers(&loader, whole ? whole : loader.doc);

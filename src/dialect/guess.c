@@ -123,6 +123,15 @@ static bool is_mistyped(const char *digits, size_t wanted)
     return hex + MOST_SLIPS >= wanted && strlen(digits) <= wanted + MOST_SLIPS && !strchr(digits, ':');
 }
 
+/* With markup or a remark around it, it was still meant. */
+static bool holds_digits(const char *text, size_t wanted)
+{
+    for (size_t run; *text; text += run + !run)
+        if ((run = hex_run(text)) >= wanted)
+            return true;
+    return false;
+}
+
 /* For text that is no whole digest. Unless it was promised, it has to look very like a SHA-256 to count as broken. */
 static DigestState state_of_remains(const char *digits, const HashKind *hash, bool is_promised)
 {
@@ -132,7 +141,7 @@ static DigestState state_of_remains(const char *digits, const HashKind *hash, bo
         bool is_cut_base64 = strlen(digits) > hash->bytes && ends_with_nocase(digits, "=") && !strchr(digits, ' ');
         bool is_broken =
             is_cut_short(digits, SHORTEST_CUT_DIGEST) || is_mistyped(digits, 2 * hash->bytes) || is_cut_base64;
-        return is_broken ? DIGEST_BROKEN : DIGEST_PLACEHOLDER;
+        return is_broken || holds_digits(digits, 2 * hash->bytes) ? DIGEST_BROKEN : DIGEST_PLACEHOLDER;
     }
     size_t length = strlen(digits);
     bool is_other_id = length == 32 || length == 40 || length == 96 || length == 128;

@@ -94,22 +94,18 @@ static bool load_record(Behaviour *behaviour, const Doc *record, bool is_final)
     const char *name = step_name(behaviour, show_plain(step.value).text);
     const Entry *same_step = map_get(&loader->manifest->by_name, name);
     Entry *entry = loader_entry(loader, is_final ? step_name(behaviour, "final") : name, record->line);
-    Training *training = NEW(loader->arena, Training);
-    if (!entry || !training)
+    SeriesPoint *point = NEW(loader->arena, SeriesPoint);
+    if (!entry || !point)
         return false;
-    *training = (Training){
-        .behaviour = behaviour->name,
-        .position = entry->training ? entry->training->position : behaviour->steps++,
-        .reward = finite_number(doc_get(record, "reward")),
+    *point = (SeriesPoint){
+        .name = behaviour->name,
+        .position = entry->series ? entry->series->position : behaviour->steps++,
+        .columns = loader->manifest->traits.columns,
+        .values = {[REWARD] = finite_number(doc_get(record, "reward"))},
         .is_final = is_final,
         .copy_of = is_final ? same_step : NULL,
     };
-    entry->training = training;
-    SeriesPoint point = {
-        behaviour->name, training->position, {[REWARD] = training->reward}, is_final, training->copy_of};
-    entry->series = arena_copy(loader->arena, &point, 1, sizeof point);
-    if (!entry->series)
-        return false;
+    entry->series = point;
     entry->stated[TOPIC_STEP] = doc_get(record, "steps");
     if (behaviour->last && step.value < entry_step(behaviour->last).value)
         loader_invalid(loader, entry, entry->stated[TOPIC_STEP]->line, "steps go backwards: %s follows %s",
@@ -146,8 +142,7 @@ static bool load_behaviour(Loader *loader, const DocItem *item)
 
     /* The Elo and the configuration are those of the run's end. A curriculum parameter has no entry. */
     if (behaviour.last) {
-        behaviour.last->training->elo = finite_number(doc_get(item->value, "elo"));
-        behaviour.last->series->values[ELO] = behaviour.last->training->elo;
+        behaviour.last->series->values[ELO] = finite_number(doc_get(item->value, "elo"));
         loader_claim(loader, behaviour.last,
                      (FileClaim){.path = "configuration.yaml", .locate = LOCATE_IF_PRESENT, .role = ROLE_CONFIG});
     }

@@ -14,9 +14,9 @@ enum { SHORTEST_DIGEST_BYTES = 4, LONGEST_BASE64 = (LARGEST_DIGEST_BYTES + 2) / 
 /* A length suggests the first that has it. */
 static const HashKind hashes[] = {
     [DIGEST_SHA256] = {"SHA-256", "sha256 sha2256", 32, true, DIGEST_SHA256},
-    [DIGEST_MD5] = {"MD5", "md5", 16, false, DIGEST_MD5},
-    [DIGEST_SHA1] = {"SHA-1", "sha1", 20, false, DIGEST_SHA1},
-    [DIGEST_SHA512] = {"SHA-512", "sha512 sha2512", 64, false, DIGEST_SHA512},
+    [DIGEST_MD5] = {"MD5", "md5", 16, true, DIGEST_MD5},
+    [DIGEST_SHA1] = {"SHA-1", "sha1", 20, true, DIGEST_SHA1},
+    [DIGEST_SHA512] = {"SHA-512", "sha512 sha2512", 64, true, DIGEST_SHA512},
     {.name = "SHA-224", .spellings = "sha224 sha2224", .bytes = 28},
     {.name = "SHA-384", .spellings = "sha384 sha2384", .bytes = 48},
     {.name = "SHA-512/224", .spellings = "sha512224 sha2512224", .bytes = 28},

@@ -117,7 +117,7 @@ static bool bid_on_text(const char *path, const TextFile *file)
     if (has_table_ending(path))
         return !file->may_be_json;
     if (file->may_be_json || file->wrapping || *file->text == '#' || name_has(classify(path), NAME_CONFIG_ENDING) ||
-        !word_in_nocase(path_extension(path), "txt tab"))
+        (*path_extension(path) && !word_in_nocase(path_extension(path), "txt tab")))
         return false;
     Arena scratch = {0};
     TableShape shape;
@@ -181,7 +181,7 @@ static bool add_record(TableLoad *load, Arena *scratch, const Row *row)
             return fail_at(load->loader->fault, row->line,
                            "a digest lies beyond the last column; quote a name that holds the delimiter");
         Key subject;
-        if (is_ascii_digit(*cell) && is_size_key(key, &subject)) {
+        if (*cell && is_size_key(key, &subject)) {
             cell = plain_digits(scratch, cell);
             inexact_sizes += !cell;
         }
@@ -228,7 +228,7 @@ static bool load(Loader *loader)
         loader_leave_unchecked(
             loader,
             text_format(loader->arena, "%s size%s", show_grouped(load.inexact_sizes).text, plural(load.inexact_sizes)),
-            "rounded, or not in bytes", 0);
+            "rounded, or not a number of bytes", 0);
     return loader->manifest->entries.count ||
            loader_lacks_digests(loader, "no row of the table pairs a digest with a file's name");
 }

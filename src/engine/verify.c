@@ -1,6 +1,5 @@
 /* verify: load the claims, observe the facts, check one against the other. */
 #include "check/check.h"
-#include "dialect/dialect.h"
 #include "engine/engine.h"
 #include "engine/selection.h"
 #include "engine/unsealed.h"
@@ -9,41 +8,19 @@
 #include "observe/discover.h"
 #include "observe/plan.h"
 
-typedef struct {
-    Arena *arena;
-    const ManifestFile *file;
-    Fault fault;
-    const Manifest *manifest;
-} Loading;
-
-static void parse(void *context)
+static FoundManifest load(ckptcheck_result *result, Arena *arena, Plan *plan, const Options *options, const char *path)
 {
-    Loading *loading = context;
-    const ManifestFile *file = loading->file;
-    loading->manifest = manifest_load(loading->arena, file->path, file->bytes, file->length, &loading->fault);
-}
-
-static const Manifest *load(ckptcheck_result *result, Arena *arena, Plan *plan, const Options *options,
-                            const char *path, ManifestFile *file)
-{
-    Loading loading = {.arena = arena, .file = file};
-    if (manifest_fetch(plan, loading.arena, options, path, file, &loading.fault)) {
-        /* Parsing takes one thread, and a release of many folders can use the others meanwhile. */
-        if (file->named_folder && !options->root && options->mode != MODE_MANIFEST_ONLY)
-            tree_list_during(&plan->tree, parse, &loading);
-        else
-            parse(&loading);
-    }
-    const Manifest *manifest = loading.manifest;
-    if (!manifest)
-        refuse_for(result, file->path, &loading.fault);
-    if (!manifest && result->error && file->path && name_has(classify(file->path), NAME_MODEL_ENDING) &&
-        !name_has(classify(file->path), NAME_CONFIG_ENDING))
+    FoundManifest found = manifest_find(plan, arena, options, path);
+    if (found.manifest)
+        return found;
+    refuse_for(result, found.path, &found.fault);
+    NameClass name = classify(found.path ? found.path : "");
+    if (result->error && name_has(name, NAME_MODEL_ENDING) && !name_has(name, NAME_CONFIG_ENDING))
         refuse(result,
                "%s; it is named like a checkpoint, not a manifest: name its folder, pass --no-manifest, or use "
                "'ckptcheck inspect'",
                result->error);
-    return manifest;
+    return found;
 }
 
 static const Defect *first_defect(const Manifest *manifest)
@@ -59,10 +36,9 @@ static const Defect *first_defect(const Manifest *manifest)
 /* A baseline that is empty, or has a broken digest, would quietly protect nothing. */
 static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, const Options *options, const char *path)
 {
-    ManifestFile file;
     Plan plan = {0};
     const Options claims_alone = {.mode = MODE_MANIFEST_ONLY, .follow_symlinks = options->follow_symlinks, .jobs = 1};
-    const Manifest *baseline = load(result, arena, &plan, &claims_alone, path, &file);
+    const Manifest *baseline = load(result, arena, &plan, &claims_alone, path).manifest;
     plan_close(&plan);
     const Defect *defect = baseline ? first_defect(baseline) : NULL;
     if (defect)
@@ -82,7 +58,7 @@ static bool accept_options(ckptcheck_result *result, const Options *options, con
         refuse(result, "--complete and --manifest-only cannot be combined");
     else if (options->complete && options->only.count)
         refuse(result, "--complete and --only cannot be combined");
-    else if (options->blob && !text_is(manifest->dialect, "tensor-table"))
+    else if (options->blob && !manifest->traits.has_blob)
         refuse(result, "--blob is for a tensor table, and %s is a %s manifest", manifest->path, manifest->dialect);
     return !result->error;
 }
@@ -100,12 +76,12 @@ static bool load_baselines(ckptcheck_result *result, Arena *arena, const Options
 static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
                                    const Options *options)
 {
-    ManifestFile file;
-    const Manifest *manifest = load(result, arena, plan, options, path, &file);
+    FoundManifest found = load(result, arena, plan, options, path);
+    const Manifest *manifest = found.manifest;
     if (!manifest || !accept_options(result, options, manifest))
         return NULL;
     Fault fault = {0};
-    bool is_open = plan_open_for(plan, arena, options, manifest, file.named_folder, &fault);
+    bool is_open = plan_open_for(plan, arena, options, manifest, found.named_folder, &fault);
     refuse_for(result, NULL, &fault);
     return is_open ? manifest : NULL;
 }
@@ -127,6 +103,17 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
     return manifest && !result->error && accept_options(result, options, manifest) ? manifest : NULL;
 }
 
+/* A file can only be compared with a baseline in the baseline's algorithm. */
+static unsigned algorithms_in(const Manifests *baselines)
+{
+    unsigned algorithms = 0;
+    for (size_t i = 0; i < baselines->count; i++)
+        for (size_t at = 0; at < baselines->items[i]->entries.count; at++)
+            EACH (const FileClaim, claim, &baselines->items[i]->entries.items[at]->files)
+                algorithms |= 1U << claim->digest.algorithm;
+    return algorithms;
+}
+
 static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
 {
     Manifests baselines = {0};
@@ -143,6 +130,7 @@ static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const
         if (!plan->skips[i])
             PUSH(arena, &selected->only, manifest->entries.items[i]->name);
     plan->options = selected;
+    plan->algorithms = algorithms_in(&baselines);
     plan_observe(plan, manifest);
     layout_release(plan);
     if (arena->failed)

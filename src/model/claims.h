@@ -52,22 +52,14 @@ typedef VEC(Defect) Defects;
 
 typedef struct Entry Entry;
 
-/* What ML-Agents records beside a checkpoint. */
-typedef struct {
-    const char *behaviour;
-    size_t position; /* among the behaviour's steps */
-    Real reward, elo;
-    bool is_final;
-    const Entry *copy_of; /* the step that a final model was copied from */
-} Training;
-
 enum { MOST_DECLARED_COLUMNS = 2 };
 
 /* An entry's place among the checkpoints that one training run recorded. */
 typedef struct {
     const char *name; /* of the series; its entries share the pointer */
     size_t position;
-    Real values[MOST_DECLARED_COLUMNS]; /* for the dialect's columns */
+    const Column *const *columns; /* the dialect's */
+    Real values[MOST_DECLARED_COLUMNS];
     bool is_final;
     const Entry *copy_of; /* the step that a final model was copied from */
 } SeriesPoint;
@@ -84,8 +76,7 @@ struct Entry {
     uint32_t elements_line;
     Digest weights_sha256; /* as recorded: it may be stale, and confirms nothing */
     double size;           /* only to order the entries */
-    Training *training;
-    SeriesPoint *series; /* or NULL */
+    SeriesPoint *series;   /* or NULL */
     Defects defects;
 };
 
@@ -135,8 +126,6 @@ typedef struct {
     Defects defects;
     VEC(Unchecked) unchecked;
     UnpairedDigests unpaired;
-    RootRule root_rule;
-    bool owns_root; /* everything beneath the root is meant to be part of the release */
 } Manifest;
 
 static inline Count entry_step(const Entry *entry)

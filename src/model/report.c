@@ -98,6 +98,7 @@ static void keep_findings(Keeper *keeper, const Findings *findings, const char *
 static void keep_result(Keeper *keeper, EntryResult *result)
 {
     keep(keeper, &result->name);
+    keep(keeper, &result->source);
     keep_like(keeper, &result->scale, result->name);
     keep_once(keeper, &result->run.name);
     EACH (ColumnValue, value, &result->values)

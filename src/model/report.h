@@ -13,7 +13,7 @@ typedef struct {
     bool is_in_folder;
     Role role;
     Count bytes;
-    Digest sha256;
+    Digest digest;
 } PublishedFile;
 
 typedef struct {

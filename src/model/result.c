@@ -46,3 +46,16 @@ const ColumnValue *result_value(const EntryResult *result, const Column *column)
             return value;
     return NULL;
 }
+
+const Digest *result_expected_digest(const FileResult *file)
+{
+    return file->expected_other ? file->expected_other : &file->expected_sha256;
+}
+
+const Digest *result_digest(const FileResult *file, DigestAlgorithm algorithm)
+{
+    static const Digest unknown;
+    if (algorithm == DIGEST_SHA256)
+        return &file->sha256;
+    return file->other_digests ? &file->other_digests[algorithm] : &unknown;
+}

@@ -66,7 +66,9 @@ typedef struct {
     uint32_t line, sha256_line; /* of the manifest */
     Count expected_bytes, bytes;
     Digest expected_sha256, sha256;
-    bool lacks_digest; /* none is declared, not even a malformed one */
+    const Digest *expected_other; /* what is declared instead of a SHA-256, or NULL */
+    const Digest *other_digests;  /* as computed, by DigestAlgorithm; or NULL */
+    bool lacks_digest;            /* none is declared, not even a malformed one */
     bool digest_matches;
     const Digest *pointee; /* what a Git LFS pointer points at, or NULL */
     uint64_t pointee_bytes;
@@ -86,6 +88,7 @@ typedef struct Series Series;
 
 typedef struct {
     const char *name;
+    const char *source;       /* the file that its lines are in, where the manifest is several; or NULL */
     uint32_t line, step_line; /* of the manifest */
     Verdict verdict;
     LeftOut left_out;
@@ -111,6 +114,10 @@ typedef VEC(EntryResult *) Results;
 const char *check_name(CheckId check);
 const char *status_name(Status status);
 const char *verdict_name(Verdict verdict);
+
+/* What is declared for the file, and what was computed in an algorithm. Either may be unknown. */
+const Digest *result_expected_digest(const FileResult *file);
+const Digest *result_digest(const FileResult *file, DigestAlgorithm algorithm);
 
 /* The entry's first file of that role, or NULL. */
 const FileResult *result_file(const EntryResult *result, Role role);

@@ -53,12 +53,13 @@ static void attach(Binding *binding, const Entry *entry, Job *job)
         binding->name = job->file.name;
     binding->respelled = binding->path && job->file.path && !text_is(binding->path, job->file.path);
     binding->path = job->file.path;
+    job->algorithms |= 1U << binding->claim->digest.algorithm;
     job->is_shared |= job->file.listing && job->file.lister != entry;
     if (job->file.listing)
         return;
     job->file.listing = binding->claim;
     job->file.lister = entry;
-    job->expected = binding->claim->sha256.known ? &binding->claim->sha256 : NULL;
+    job->expected = binding->claim->digest.known ? &binding->claim->digest : NULL;
 }
 
 static const char *path_beneath_root(Plan *plan, const FileClaim *claim)
@@ -67,6 +68,8 @@ static const char *path_beneath_root(Plan *plan, const FileClaim *claim)
         return NULL;
     if (claim->is_manifest && plan->manifest_path)
         return plan->manifest_path;
+    if (claim->likelier_path && tree_resolve(&plan->tree, claim->likelier_path, false).node)
+        return claim->likelier_path;
     const char *rest = plan->dropped_prefix ? path_beneath(claim->path, plan->dropped_prefix) : NULL;
     if (rest || !claim->folder || plan->options->mode == MODE_MANIFEST_ONLY)
         return rest ? rest : claim->path;
@@ -86,7 +89,7 @@ static void find_file(Binder *binder, const BoundEntry *bound, Binding *binding)
         OpenChoice choice = {plan->release->entries.count, bound->files.count, {0}};
         locate_candidates(plan, claim, &choice.candidates);
         for (size_t i = 0; i < choice.candidates.count; i++) {
-            choice.candidates.items[i]->expected = claim->sha256.known ? &claim->sha256 : NULL;
+            choice.candidates.items[i]->expected = claim->digest.known ? &claim->digest : NULL;
             if (claim->table)
                 give_table(plan, choice.candidates.items[i], claim->table);
         }

@@ -33,6 +33,7 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     if (!job || !PUSH(plan->arena, &plan->jobs, job))
         return NULL;
     PUSH(plan->arena, &plan->release->files, &job->file);
+    job->algorithms = plan->algorithms;
     map_put(plan->arena, &plan->jobs_by_path, lookup->path, job);
     if (lookup->node && lookup->node->kind == NODE_FILE) {
         job->node = lookup->node;

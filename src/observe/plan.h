@@ -16,6 +16,7 @@ typedef struct {
     const char *manifest_path;  /* beneath the root, or NULL */
     bool leaves_strays;         /* unlooked for: the entries are not meant to be all that is there */
     const Skip *skips;          /* for each entry, whether it is left out; NULL if none is */
+    unsigned algorithms;        /* as in Job, for every file that is requested from now on */
     Jobs jobs;
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */
@@ -28,7 +29,7 @@ typedef struct {
 bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *root, Fault *fault);
 void plan_close(Plan *plan);
 
-/* Moves the plan that manifest_fetch left to the root that --root gives or the manifest implies (root.c). */
+/* Moves the plan that manifest_find left to the root that --root gives or the manifest implies (root.c). */
 bool plan_open_for(Plan *plan, Arena *arena, const Options *options, const Manifest *manifest, const char *named_folder,
                    Fault *fault);
 

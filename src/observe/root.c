@@ -27,7 +27,9 @@ static const char *shared_prefix(const char *real_folder, const char *path)
 static bool is_here(Plan *plan, const Manifest *manifest, const FileClaim *claim)
 {
     const char *folder = claim->folder ? claim->folder : manifest->traits.label_folder;
-    if (!*claim->path || tree_resolve(&plan->tree, claim->path, false).node)
+    Presence presence = tree_resolve(&plan->tree, claim->path, false).presence;
+    /* A link that leads nowhere, or outside, is here all the same. */
+    if (presence != PRESENCE_MISSING && presence != PRESENCE_UNSAFE)
         return true;
     return folder && tree_resolve(&plan->tree, path_join(plan->arena, folder, claim->path), false).node;
 }
@@ -67,10 +69,21 @@ static bool reopen_above(Plan *plan, const char *names, Fault *fault)
     return plan_open(plan, plan->arena, plan->options, root, fault);
 }
 
+/* A path that leaves one root leaves any. */
+static bool has_path_to_look_for(const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (!path_escapes(claim->path))
+                return true;
+    return false;
+}
+
 /* A manifest in artifacts/ or docs/ often has paths from the top of the repository, where its user stands. */
 static bool try_current_folder(Plan *plan, const Manifest *manifest, Fault *fault)
 {
-    if (plan->options->mode == MODE_MANIFEST_ONLY || holds_listed_file(plan, manifest))
+    if (plan->options->mode == MODE_MANIFEST_ONLY || !has_path_to_look_for(manifest) ||
+        holds_listed_file(plan, manifest))
         return true;
     Plan current = {0};
     bool is_root =

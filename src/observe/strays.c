@@ -114,9 +114,10 @@ static Wanted list_wanted(Plan *plan)
     EACH (const BoundEntry, bound, &plan->release->entries) {
         EACH (const Binding, binding, &bound->files) {
             const FileClaim *claim = binding->claim;
-            if (bound->skip || !binding->file || binding->file->presence != PRESENCE_MISSING || !claim->sha256.known)
+            if (bound->skip || !binding->file || binding->file->presence != PRESENCE_MISSING || !claim->digest.known)
                 continue;
             wanted.count++;
+            plan->algorithms |= 1U << claim->digest.algorithm;
             if (claim->bytes.known && !claim->bytes_are_vague)
                 map_put_bytes(plan->arena, &wanted.sizes, &claim->bytes.value, sizeof claim->bytes.value, claim);
             else
@@ -155,7 +156,7 @@ static void hash_suspects(Plan *plan)
 
 void plan_find_strays(Plan *plan, const Manifest *manifest)
 {
-    Reach reach = plan->options->complete ? REACH_ALL : manifest->owns_root ? REACH_RELEASE : REACH_NEARBY;
+    Reach reach = plan->options->complete ? REACH_ALL : manifest->traits.owns_root ? REACH_RELEASE : REACH_NEARBY;
     plan_walk(plan, reach, add_stray, plan);
     if (plan->options->mode != MODE_QUICK)
         hash_suspects(plan);

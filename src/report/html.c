@@ -151,11 +151,14 @@ static void put_gap(void *out, const char *line)
 
 static void put_file(FILE *out, const FileResult *file)
 {
-    const Digest *declared = &file->expected_sha256;
-    const Digest *found = file->sha256.known ? &file->sha256 : NULL;
-    bool matches = found && digest_equal(declared, found);
+    const Digest *declared = result_expected_digest(file);
+    const Digest *computed = result_digest(file, declared->algorithm);
+    const Digest *found = computed->known ? computed : NULL;
+    bool matches = found && (digest_equal(declared, found) || (file->digest_matches && !file->pointee));
     put_element(out, "<tr><td>", file->path ? file->path : role_name(file->role), "");
     fprintf(out, "<td class=number>%s<td>", file->bytes.known ? show_grouped(file->bytes.value).text : "-");
+    if (file->expected_other)
+        fprintf(out, "<small>%s instead:</small> ", digest_algorithm_name(declared->algorithm));
     if (found)
         fprintf(out, "<code>%s</code> %s", show_digest(found).text,
                 matches           ? "<b class=pass>matches</b>"

@@ -37,6 +37,13 @@ static void write_file(JsonWriter *writer, const FileResult *file)
     json_digest(writer, "expected_sha256", &file->expected_sha256);
     json_digest(writer, "sha256", &file->sha256);
     json_string(writer, "format", file->format);
+    if (file->expected_other) {
+        json_open(writer, "other_digest", '{');
+        json_string(writer, "algorithm", digest_algorithm_name(file->expected_other->algorithm));
+        json_digest(writer, "expected", file->expected_other);
+        json_digest(writer, "found", result_digest(file, file->expected_other->algorithm));
+        json_close(writer, '}');
+    }
     if (file->pointee) {
         json_open(writer, "lfs_pointer", '{');
         json_count(writer, "bytes", count_of(file->pointee_bytes));

@@ -103,6 +103,25 @@ size_t each_series_line(const Report *report, Style style, LineWriter write_line
     return count;
 }
 
+/* SHA-256 alone goes without saying. */
+static void put_algorithms(FILE *out, const Report *report)
+{
+    unsigned used = 0;
+    EACH (const EntryResult, result, &report->results)
+        EACH (const FileResult, file, &result->files)
+            used |= (unsigned)result_expected_digest(file)->known << result_expected_digest(file)->algorithm;
+    if (!(used & ~(1U << DIGEST_SHA256)))
+        return;
+    const char *separator = " (";
+    for (DigestAlgorithm algorithm = 0; algorithm < DIGEST_ALGORITHM_COUNT; algorithm++) {
+        if (used >> algorithm & 1) {
+            fprintf(out, "%s%s", separator, digest_algorithm_name(algorithm));
+            separator = ", ";
+        }
+    }
+    putc(')', out);
+}
+
 static void put_digest_coverage(FILE *out, const Report *report)
 {
     const Summary *summary = &report->summary;
@@ -115,6 +134,8 @@ static void put_digest_coverage(FILE *out, const Report *report)
     else
         fprintf(out, "%s of %s digests match", show_grouped(summary->digests_matched).text,
                 show_grouped(summary->digests_declared).text);
+    if (report->mode == MODE_FULL)
+        put_algorithms(out, report);
     if (report->mode == MODE_LFS_POINTERS)
         fputs(" (--lfs-pointers)", out);
     else if (report->mode == MODE_FULL && report->passed)

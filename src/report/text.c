@@ -176,7 +176,7 @@ static void put_computed_digests(FILE *out, const Report *report, Style style)
     size_t count = 0;
     EACH (const EntryResult, result, &report->results) {
         EACH (const FileResult, file, &result->files) {
-            if (!file->sha256.known || (file->expected_sha256.known && !style.verbose))
+            if (!file->sha256.known || (result_expected_digest(file)->known && !style.verbose))
                 continue;
             if (!count++)
                 put_inked(out, style, INK_BOLD,

@@ -46,6 +46,14 @@ static uint32_t event_line(const YamlReader *reader)
     return (uint32_t)reader->event.start_mark.line + 1;
 }
 
+/* Blanks that look like spaces and are not, which libyaml's words do not point to. */
+static const char *likely_cause(const char *text)
+{
+    if (strstr(text, ":\xc2\xa0") || strstr(text, "\n\xc2\xa0"))
+        return "; it has a no-break space where YAML needs a plain one";
+    return strstr(text, "\n\t") ? "; it indents with a tab, where YAML needs spaces" : "";
+}
+
 static bool next_event(YamlReader *reader)
 {
     yaml_event_delete(&reader->event);
@@ -59,8 +67,8 @@ static bool next_event(YamlReader *reader)
     uint32_t line = parser->error == YAML_READER_ERROR
                         ? line_at(reader->text, strnlen(reader->text, parser->problem_offset))
                         : (uint32_t)parser->problem_mark.line + 1;
-    return fail_at(reader->fault, line, "not valid YAML: %s%s%s", parser->problem, parser->context ? " " : "",
-                   parser->context ? parser->context : "");
+    return fail_at(reader->fault, line, "not valid YAML: %s%s%s%s", parser->problem, parser->context ? " " : "",
+                   parser->context ? parser->context : "", likely_cause(reader->text));
 }
 
 static DocKind scalar_kind(const char *text, const char *tag, bool plain)

@@ -160,6 +160,13 @@ class Pairing(Case):
         self.pairs({"parts": [{"path": "net.pt", "sha256": self.digest}]},
                    {"assets": [{"asset": "net.pt", "sha256": self.digest}]})
 
+    def test_digest_left_over_can_be_denied(self):
+        run = self.load({"net.pt": self.digest, "rows_sha256": self.digest}).is_clean()
+        self.assertEqual(run.finding("digest-unpaired", severity="note")["location"]["line"], 3)
+        self.verify("--deny", "digest-unpaired").fails("digest-unpaired").says("rows_sha256")
+        self.load({"net.pt": self.digest, "commit": "a1" * 20})
+        self.verify("--deny", "digest-unpaired").is_clean()
+
     def test_no_pairing_at_all(self):
         for value in ({"name": "tiny", "dataset_sha256": OTHER}, {"files": ["net.pt"]}, [], {}, "net.pt", 7):
             self.load(value).refuses("sha-256")

@@ -57,6 +57,9 @@ class Forms(ListCase):
     def test_universal_newlines(self):
         self.holds(f"{self.digest} Unet.pt\n")
 
+    def test_blanks_after_a_name(self):
+        self.holds(f"{self.digest}  net.pt \t\n")
+
     def test_name_that_starts_with_u(self):
         model = self.model.rename(self.root / "Unet.pt")
         other = write(self.root / "a.txt", "a")

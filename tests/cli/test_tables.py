@@ -55,6 +55,7 @@ class Tables(Case):
         self.assertEqual(run.findings[0]["location"]["line"], 5)
         self.load("file,bytes,sha256\nnet.pt,1,{a}\n").fails("size-mismatch")
         self.load("file,sha256\nnet.pt," + self.digest[:40]).fails("manifest-invalid")
+        self.load("file,sha256\nnet.pt,<code>{a}</code>").fails("manifest-invalid")
         self.load("file,sha256\nnet.pt,{a}\nb.pt,\n").fails("file-missing", path="b.pt")
         self.load("file,sha256\nnet.pt,{a}\n{q},{b}\n").refuses(":3.*quote a name")
         self.load('file,sha256\nnet.pt,{a}\n"b.pt,{b}\n').refuses(":3.*never closed")

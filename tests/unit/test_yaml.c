@@ -78,6 +78,8 @@ TEST(faults_have_lines)
         {"a: 1\nb: 2\na: 3", "duplicate key \"a\""},
         {"a: 1\n\nb: *x", "no anchor"},
         {"a: 1\n---\nb: ]", "not valid YAML"},
+        {"a:\n\n\tb: 1", "with a tab"},
+        {"\na:\xc2\xa0x\nb: 1", "no-break space"},
         {"a: 1\n\n<<: 1", "merge key"},
         {"\n\na: \"x\\0y\"", "NUL"},
         {"a: 1\n\n# \x01", "not valid YAML"},
