@@ -90,6 +90,7 @@ const char *digest_text(Checker *checker, const Digest *digest);
 void check_integrity(Checker *checker, const Binding *binding);
 void check_format(Checker *checker, const Binding *binding);
 void check_imports(Checker *checker, const Binding *binding);
+void check_tokenizer_file(Checker *checker, const Binding *binding);
 void check_secrets(Checker *checker, const Binding *binding);
 
 /* For each model that the entry answers for. */
@@ -99,6 +100,7 @@ void check_config_missing(Checker *checker, const Model *model);
 void check_adapter(Checker *checker, const Model *model);
 void check_diffusers_config(Checker *checker, const Model *model);
 void check_gguf_header(Checker *checker, const Model *model);
+void check_tokenizer(Checker *checker, const Model *model);
 void check_architecture(Checker *checker, const Model *model);
 void check_remote_code(Checker *checker, const Model *model);
 

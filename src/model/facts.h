@@ -5,6 +5,7 @@
 #include "base/fault.h"
 #include "model/claims.h"
 #include "model/pieces.h"
+#include "model/vocabulary.h"
 
 typedef enum {
     PRESENCE_UNOPENED,
@@ -54,6 +55,7 @@ typedef struct {
     const PieceFacts *pieces;  /* NULL if there is nothing to say of them */
     Inventory *inventory;      /* NULL if of no known format, or not probed */
     const Doc *config;
+    const Vocabulary *vocabulary; /* of a tokenizer's file */
     const char *wrapping;
     const Secret *secret; /* the first access token in a text file */
     const Fault *damage;  /* why the inventory or the config is incomplete */

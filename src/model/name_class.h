@@ -43,6 +43,7 @@ typedef enum {
     NAME_GIT_SETTINGS = 1 << 25,
     NAME_MAY_NAME_DATA = 1 << 26, /* other files may be its data, and are read after it */
     NAME_MARKS_MODEL = 1 << 27,   /* no model by its name, but a sign that its folder holds one */
+    NAME_VOCABULARY = 1 << 28,    /* a document that gives or names token ids */
 } NameTrait;
 
 typedef struct {

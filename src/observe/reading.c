@@ -77,9 +77,12 @@ static void parse(JobContext *context, Reading *reading, Source *source, const u
 {
     Job *job = reading->job;
     probe_content(context, reading, source, head);
-    if ((job->wants & WANT_CONFIG) && !job->file.inventory)
+    bool is_document = (job->wants & WANT_CONFIG) && !job->file.inventory;
+    if (is_document)
         read_config(&context->arena, source, &job->file, &reading->damage);
-    else if (!job->file.inventory && !job->given_views)
+    bool is_unread_text = !is_document && !job->file.inventory && !job->given_views;
+    /* The summary of a vocabulary passes over most of its text. */
+    if (is_unread_text || (is_document && name_has(job->file.name, NAME_VOCABULARY)))
         search_text_for_secrets(&context->arena, source, head, (size_t)min_u64(source->size, HEAD_BYTES), &job->file);
     place_tensors(&context->arena, job->file.path, &reading->plan);
 }

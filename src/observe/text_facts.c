@@ -1,6 +1,7 @@
 #include "observe/text_facts.h"
 
 #include "base/limit.h"
+#include "observe/vocabulary.h"
 #include "syntax/json_tree.h"
 #include "syntax/text_file.h"
 
@@ -51,7 +52,9 @@ void read_config(Arena *arena, Source *source, File *file, Fault *fault)
 {
     Arena scratch = {0};
     Stream stream = stream_over(source, &scratch, fault);
-    if (name_has(file->name, NAME_TRAINER_STATE) && source->size > LARGEST_STATE_IN_MEMORY)
+    if (name_has(file->name, NAME_VOCABULARY) && file->role != ROLE_CONFIG)
+        file->vocabulary = vocabulary_read(arena, &stream, file->path);
+    else if (name_has(file->name, NAME_TRAINER_STATE) && source->size > LARGEST_STATE_IN_MEMORY)
         file->config = json_read_scalars(arena, &stream);
     else
         read_in_memory(arena, &stream, file);

@@ -1,0 +1,89 @@
+"""Tokenizers and special ids against the embedding of a model that transformers saved."""
+
+from harness import FIXTURES, PROJECT, Case
+from releases import change, copy, editing, load_json, save_json, write, write_sums
+
+RUN = FIXTURES / "trainer/run"
+ROWS = load_json(RUN / "config.json")["vocab_size"]
+FORTY_PIECES = (PROJECT / "tests/fuzz/seeds/vocabulary/spiece.model").read_bytes()
+
+
+def table(size):
+    return {f"w{i}": i for i in range(size)}
+
+
+def tokenizer(size=ROWS, **added):
+    tokens = [{"id": size + i, "content": text, "special": special} for i, (text, special) in enumerate(added.items())]
+    return {"added_tokens": tokens, "model": {"vocab": table(size)}}
+
+
+class Tokenizers(Case):
+    def beside(self, files, *options):
+        """Only the weights are listed."""
+        self.clear()
+        for name in ("config.json", "generation_config.json"):
+            copy(RUN / name, self.root / name)
+        write_sums(self.root, copy(RUN / "model.safetensors", self.root / "model.safetensors"))
+        for name, content in files.items():
+            (write if isinstance(content, (str, bytes)) else save_json)(self.root / name, content)
+        return self.verify(*options)
+
+    def test_each_kind_of_vocabulary(self):
+        def pieces(size):
+            return b"\n\3\n\1a" * size
+
+        kinds = {"tokenizer.json": tokenizer, "vocab.json": table, "vocab.txt": lambda size: "w\n" * size,
+                 "spiece.model": pieces}
+        for name, make in kinds.items():
+            with self.subTest(name):
+                self.beside({name: make(ROWS)}).is_clean()
+                self.beside({name: make(ROWS - 3)}).is_clean()
+                self.beside({name: make(ROWS + 1)}).warns("tokenizer-mismatch", path=name).says(
+                    f"{ROWS + 1} tokens.*weight has {ROWS} rows")
+
+    def test_model_that_sentencepiece_trained(self):
+        self.beside({"tokenizer.model": FORTY_PIECES}).warns("tokenizer-mismatch").says("40 tokens")
+
+    def test_quick(self):
+        self.beside({"vocab.json": table(ROWS + 1)}, "--quick").warns("tokenizer-mismatch")
+
+    def test_file_that_loaders_pass_over(self):
+        files = {"tokenizer.json": tokenizer(), "vocab.json": table(ROWS + 1)}
+        self.beside(files).is_clean().notes("tokenizer-mismatch")
+
+    def test_added_tokens(self):
+        self.beside({"tokenizer.json": tokenizer(word=False)}).warns("tokenizer-mismatch").says("added token word")
+        self.beside({"added_tokens.json": {"word": ROWS}}).warns("tokenizer-mismatch")
+
+    def test_special_token_matters_only_when_it_is_used(self):
+        files = {"tokenizer.json": tokenizer(extra=True), "added_tokens.json": {"extra": ROWS}}
+        self.beside(files).is_clean().notes("tokenizer-mismatch")
+        self.beside(files | {"tokenizer_config.json": {"pad_token": "extra"}}).warns("tokenizer-mismatch")
+
+    def test_special_ids(self):
+        self.beside({"generation_config.json": {"eos_token_id": [1, ROWS - 1], "pad_token_id": -1}}).is_clean()
+        self.beside({"generation_config.json": {"eos_token_id": [1, ROWS]}}).warns("tokenizer-mismatch").says("eos")
+        self.beside({})
+        with editing(self.root / "config.json") as config:
+            config["pad_token_id"] = ROWS
+        self.verify().warns("tokenizer-mismatch", path="config.json")
+
+    def test_empty_or_cut_short(self):
+        for name, content in (("tokenizer.json", ""), ("tokenizer.json", '{"model": {"vocab": {"a": 0'),
+                              ("vocab.txt", ""), ("tokenizer_config.json", "{"), ("generation_config.json", "{"),
+                              ("spiece.model", FORTY_PIECES[:-9])):
+            with self.subTest(name):
+                self.beside({name: content}).fails("config-invalid", path=name)
+                (self.root / "SHA256SUMS").unlink()
+                self.create().fails("config-invalid", path=name)
+
+    def test_damage_that_the_digest_has_shown_is_reported_once(self):
+        self.beside({"tokenizer.json": tokenizer()})
+        write_sums(self.root, self.root / "model.safetensors", self.root / "tokenizer.json")
+        change(self.root / "tokenizer.json", lambda data: data[:-9])
+        self.verify().fails("digest-mismatch")
+
+    def test_large_tokenizer_takes_little_memory(self):
+        merges = '["some", "merge"],' * 4_000_000
+        self.beside({"tokenizer.json": f'{{"model": {{"merges": [{merges}[]], "vocab": {{"a": {ROWS}}}}}}}'})
+        self.verify("--jobs=2", memory_mib=64).warns("tokenizer-mismatch")
