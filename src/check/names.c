@@ -2,11 +2,10 @@
 #include "check/stated.h"
 #include "names/scale.h"
 
-static bool fits_named_step(const Checker *checker, const char *name, uint64_t step)
+static bool fits_named_step(const Checker *checker, const char *name, uint64_t named, uint64_t step)
 {
-    uint64_t named = checker->entry->named_step.value;
     /* Training loops save before or after they count, and Lightning before 1.6 named a file for the step before. */
-    bool is_loose = checker->entry->step_is_from_path || strstr(name, "step=");
+    bool is_loose = checker->entry->step_is_from_path || !checker->entry->named_step.known || strstr(name, "step=");
     if (max_u64(step, named) - min_u64(step, named) <= (is_loose ? 1 : 0))
         return true;
     /* `checkpoint-5` is sometimes the fifth epoch, which may be counted from 0. */
@@ -20,9 +19,12 @@ void check_named_step(Checker *checker, const StatedValue *stated)
     const Entry *entry = checker->entry;
     const char *name = entry->step_is_from_path ? entry->files.items[0].path : entry->name;
     Count step = doc_count(stated->statement.value);
-    if (!entry->named_step.known || (step.known && fits_named_step(checker, name, step.value)))
+    const Model *model = checker->bound->model;
+    bool leads_model = model && model->lead == checker->bound->checkpoint->file;
+    Count named_step = entry->named_step.known || !leads_model ? entry->named_step : model->named_step;
+    if (!named_step.known || (step.known && fits_named_step(checker, name, named_step.value, step.value)))
         return;
-    const Doc *named = doc_from_count(checker->arena, entry->named_step.value);
+    const Doc *named = doc_from_count(checker->arena, named_step.value);
     if (named)
         flag_mismatch(checker, TOPIC_STEP, stated, named, "its name");
 }

@@ -143,9 +143,11 @@ static bool is_all_zeros(const Inventory *inventory)
     bool has_weight = false;
     for (size_t i = 0; i < inventory->tensors.count; i++) {
         const Tensor *tensor = inventory->tensors.items[i];
-        if (tensor->elements && !tensor_is_all_zero(tensor))
+        if (!tensor->elements)
+            continue;
+        if (!tensor_is_all_zero(tensor))
             return false;
-        has_weight |= tensor->elements && dtype_is_float(tensor->dtype) && !starts_at_zero(tensor);
+        has_weight |= dtype_is_float(tensor->dtype) && !starts_at_zero(tensor);
     }
     return has_weight;
 }
@@ -240,11 +242,13 @@ void check_weights(Checker *checker)
 {
     EACH (const Binding, binding, &checker->bound->files) {
         const Inventory *inventory = binding->file->inventory;
-        bool has_tensors =
-            inventory && (tensor_at(inventory, 0) || inventory->unchecked || inventory->others_unchecked);
-        bool is_empty_and_sound = !inventory && *trust_of(checker, binding) == TRUST_SOUND;
-        if (!(has_tensors || role_holds_weights(binding->role)) || is_empty_and_sound ||
-            !require_trust(checker, CHECK_WEIGHTS, binding, TRUST_SOUND) || !has_sound_data(checker, binding))
+        bool has_tensors = inventory && (inventory->tensors.count || inventory->other_tensors.count ||
+                                         inventory->unchecked || inventory->others_unchecked);
+        if (!has_tensors && !role_holds_weights(binding->role))
+            continue;
+        /* A file may be sound and empty. */
+        if (!require_trust(checker, CHECK_WEIGHTS, binding, TRUST_SOUND) || !inventory ||
+            !has_sound_data(checker, binding))
             continue;
         checker->muted = binding->is_borrowed;
         check_symptoms(checker, binding);

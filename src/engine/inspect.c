@@ -6,13 +6,14 @@
 #include "observe/plan.h"
 #include "store/local_path.h"
 
-/* What the weights hold, what a pickle names, and that a token was hidden, is shown and is no failure. */
+/* What the weights hold, what a pickle names, a hidden token, and a part that is absent beside it, are no failure. */
 static bool stops_inspection(const Finding *finding)
 {
     if (finding->rule == RULE_FORMAT_UNRECOGNISED)
         return true;
     return finding->severity == SEVERITY_ERROR && finding->check != CHECK_WEIGHTS &&
-           finding->rule != RULE_PICKLE_DANGEROUS_IMPORT && finding->rule != RULE_SECRET_EXPOSED;
+           finding->rule != RULE_PICKLE_DANGEROUS_IMPORT && finding->rule != RULE_SECRET_EXPOSED &&
+           finding->rule != RULE_PART_MISSING;
 }
 
 static Inspection *describe(Arena *arena, const char *path, const Release *release, const Report *report)

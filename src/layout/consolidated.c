@@ -91,7 +91,6 @@ static void assemble(Assembler *assembler, const Folder *folder)
     Model *model = ranks > 1 ? model_start(assembler, lead, ROLE_CHECKPOINT) : NULL;
     if (!model)
         return;
-    model->fills_folder = true;
     RankRoll roll = {.assembler = assembler, .model = model};
     require_ranks(&roll, 0, named);
     rank_roll_report(&roll, "the ranks count from 00 with no gap");
@@ -101,6 +100,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
     /* Another architecture may use the same names for a matrix that is not square. */
     if (flaw)
         flaw->is_only_implied = named == 1;
+    model->fills_folder = ranks_fill_folder(model);
     finish_cut_model(assembler, model, count_whole(inventory, ranks));
 }
 

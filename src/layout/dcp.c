@@ -156,6 +156,10 @@ static void join_index(DcpJoin *join, const File *index)
 {
     Assembler *assembler = join->assembler;
     model_add_part(assembler, join->model, index->path, ROLE_DATA);
+    /* Damage to a known format, and a pointer, are reported as they are for any file. */
+    if (!is_index(index) && !index->damage && index->content != CONTENT_POINTER)
+        model_add_flaw(assembler, join->model, RULE_CHECKPOINT_CORRUPT, index->path,
+                       "%s is not the metadata of a checkpoint, so the .distcp files cannot be loaded", index->path);
     if (!is_index(index) || index->damage)
         return;
     EACH (const StoredChunk, listed, &index->inventory->chunks)
@@ -224,7 +228,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
     /* A rank with nothing to save leaves an empty file, which the index does not name. */
     EACH (const FolderItem, item, folder)
         if (untaken_file(item) && is_data_file(item))
-            model_add_part(assembler, model, item->file->path, ROLE_COMPANION);
+            model_add_part(assembler, model, path_join(assembler->arena, folder->path, item->name), ROLE_COMPANION);
     model_finish(assembler, model);
 
     /* The index has each tensor whole, and counts it whichever files were read. */

@@ -93,10 +93,10 @@ static const Coverage *find_unfilled(Arena *arena, const Model *model)
 /* The first name that the folder lacks, up to its highest rank. */
 static const char *first_absent(Arena *arena, const Folder *folder, const uint64_t highest[NAME_NUMBERS])
 {
-    for (uint64_t i = 0; i / highest[TOTAL] < highest[RANK] && !arena->failed; i++) {
-        const char *name = text_format(
-            arena, "shard-%05llu-model-%05llu-of-%05llu.safetensors", (unsigned long long)(i / highest[TOTAL] + 1),
-            (unsigned long long)(i % highest[TOTAL] + 1), (unsigned long long)highest[TOTAL]);
+    unsigned long long total = highest[TOTAL];
+    for (unsigned long long i = 0; i / total < highest[RANK] && !arena->failed; i++) {
+        const char *name =
+            text_format(arena, "shard-%05llu-model-%05llu-of-%05llu.safetensors", i / total + 1, i % total + 1, total);
         if (!folder_item(folder, name))
             return path_join(arena, folder->path, name);
     }
@@ -108,7 +108,6 @@ static void assemble(Assembler *assembler, const Folder *folder)
     Model *model = model_start(assembler, find_lead(folder), ROLE_CHECKPOINT);
     if (!model)
         return;
-    model->fills_folder = true;
     uint64_t highest[NAME_NUMBERS] = {[TOTAL] = 1};
     uint64_t numbers[NAME_NUMBERS];
     EACH (const FolderItem, item, folder) {
@@ -118,6 +117,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
         for (size_t i = 0; i < NAME_NUMBERS; i++)
             highest[i] = max_u64(highest[i], numbers[i]);
     }
+    model->fills_folder = ranks_fill_folder(model);
     model_finish(assembler, model);
     const Coverage *unfilled = model->has_every_part ? find_unfilled(assembler->arena, model) : NULL;
     const char *absent = unfilled ? first_absent(assembler->arena, folder, highest) : NULL;

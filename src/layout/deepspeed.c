@@ -118,8 +118,8 @@ static void assemble(Assembler *assembler, const Folder *folder)
     Model *model = model_start(assembler, lead, ROLE_CHECKPOINT);
     if (!model)
         return;
-    model->fills_folder = true;
     model->step_key = "global_steps";
+    model->named_step = step_in_folder(folder, "global_step#");
     RankCounts found[SERIES_COUNT];
     RankCounts counts = {stated_count(lead, "dp_world_size"), stated_count(lead, "mp_world_size")};
     for (size_t i = 0; i < SERIES_COUNT; i++) {
@@ -139,6 +139,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
             require_series(&roll, &all_series[i], counts);
 
     bool has_layers = add_layer_files(assembler, model, folder);
+    model->fills_folder = ranks_fill_folder(model);
     if (counts.model > 1 || has_layers || is_partitioned)
         finish_cut_model(assembler, model, (Count){0});
     else

@@ -61,7 +61,6 @@ static void assemble_model(Assembler *assembler, File *lead, RankName own)
     Model *model = model_start(assembler, lead, ROLE_CHECKPOINT);
     if (!model)
         return;
-    model->fills_folder = text_is(own.series, "model");
     RankRoll roll = {.assembler = assembler, .model = model};
     require_series(&roll, own, ROLE_CHECKPOINT);
     Map seen = {0};
@@ -72,6 +71,7 @@ static void assemble_model(Assembler *assembler, File *lead, RankName own)
             is_training_state(other.series) && map_add(assembler->arena, &seen, other.series))
             require_series(&roll, other, ROLE_COMPANION);
     }
+    model->fills_folder = ranks_fill_folder(model);
     if (own.world_size > 1)
         finish_cut_model(assembler, model, count_whole(lead));
     else

@@ -123,6 +123,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
     model->folder = folder->path;
     model->fills_folder = true;
     model->step_key = "iteration";
+    model->named_step = step_in_folder(folder, "iter_#");
     RankGrid grid = measure_grid(folder, lead);
     bool has_experts = stated_size(lead, "expert_model_parallel_size") > 1 || grid.axes == AXES;
     /* Experts have a tensor-parallel size of their own, and then not every pair of ranks saves a file. */

@@ -1,5 +1,7 @@
 #include "layout/ranks.h"
 
+#include "base/path.h"
+
 enum { MOST_NAMED = 3 };
 
 bool match_ranks(const char *name, const char *pattern, uint64_t *numbers)
@@ -10,6 +12,12 @@ bool match_ranks(const char *name, const char *pattern, uint64_t *numbers)
             return false;
     }
     return !*name;
+}
+
+Count step_in_folder(const Folder *folder, const char *pattern)
+{
+    uint64_t step = 0;
+    return match_ranks(path_basename(folder->path), pattern, &step) ? count_of(step) : (Count){0};
 }
 
 bool rank_roll_add(RankRoll *roll, const char *path, Role role)
@@ -36,6 +44,14 @@ Flaw *rank_roll_report(RankRoll *roll, const char *why)
 const Inventory *undamaged_inventory(const File *file)
 {
     return file && file->presence == PRESENCE_READ && !file->damage ? file->inventory : NULL;
+}
+
+bool ranks_fill_folder(const Model *model)
+{
+    EACH (const FolderItem, item, model->beside)
+        if (item->file && item->file->model != model && role_holds_weights(item->file->role))
+            return false;
+    return model->parts.count > 1;
 }
 
 void excuse_empty_shares(const Model *model)

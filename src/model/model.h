@@ -36,6 +36,7 @@ struct Model {
 
     const Folder *beside; /* the lead's folder, with the documents in it */
     const File *config;   /* the document that its loader would read, or NULL */
+    Count named_step;     /* what its folder's name states, where its layout names folders so */
     const char *step_key; /* where its layout keeps the step in the metadata, if not in a usual place */
     const File *state;    /* the trainer's state, or NULL */
 

@@ -77,10 +77,11 @@ bool names_a_record(const char *key)
 
 bool may_name_a_record(const char *key)
 {
-    return names_a_record(key) ||
-           name_has_word(key, "best score scores acc accuracy precision recall auc ap map iou miou dice psnr fid bleu "
-                              "ppl perplexity wer fitness reward rewards result results stats statistics meter meters "
-                              "log logs val valid validation eval test error errors");
+    static const char words[] = "best score scores acc accuracy precision recall auc ap map iou miou dice psnr ssim "
+                                "fid bleu ppl perplexity wer mae mse rmse fitness reward rewards result results stats "
+                                "statistics meter meters log logs val valid validation eval test error errors";
+    /* The capitals in `mIoU` start no words. */
+    return names_a_record(key) || name_has_word(key, words) || word_in_nocase(key, words);
 }
 
 bool names_a_training_tensor(const char *key)

@@ -69,6 +69,9 @@ class TensorsAnywhere(PickleCase):
     def test_keys_are_matched_by_whole_words(self):
         for key in ("geometric_encoder", "optimized_model", "glossary", "rescaler"):
             self.alone({key: {"pos_embed": NAN}, "x": floats(2)}).fails("tensor-nan").says(key)
+        for key in ("mIoU", "bestScore", "val_acc"):
+            record = poked(floats(3), 0, math.nan)
+            self.alone({"model": {"w": floats(2)}, key: record}).is_clean().notes("tensor-nan")
         for key in ("optimizerG", "g_optim", "Optimizer:critic"):
             self.alone({key: {"fc.weight": NAN}, "x": floats(2)}).warns("tensor-nan")
 

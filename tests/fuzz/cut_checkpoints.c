@@ -16,6 +16,9 @@ static bool cannot_be_noticed(const Inventory *whole, const Inventory *cut, cons
 {
     if (cut->format != whole->format || cut->tensors.count != whole->tensors.count || cut->elements != whole->elements)
         return false;
+    /* Only the index knows how many whole chunks there should be. */
+    if (format_has(whole->format, FORMAT_HOLDS_CHUNKS))
+        return lost_length >= 4 && memcmp(lost, "PK\3\4", 4) == 0 && cut->chunks.count < whole->chunks.count;
     /* Protobuf has no end mark, so a cut between the fields after the graph and the opset leaves a whole model. */
     if (text_is(whole->format_name, "onnx"))
         return walk_doc(cut->metadata) < walk_doc(whole->metadata);

@@ -21,8 +21,10 @@ void fuzz_checkpoint(const char *path, const uint8_t *data, size_t size)
         Examined whole = examine(&arena, (Approach){.path = path}, data, size);
         /* The scan's work depends on where the chunks fall. */
         REQUIRE(whole.inventory && (!whole.fault.kind || whole.fault.kind == FAULT_LIMIT));
-        if (!whole.fault.kind)
+        if (!whole.fault.kind) {
             require_same_tallies(&chunked.inventory->tensors, &whole.inventory->tensors);
+            require_same_tallies(&chunked.inventory->other_tensors, &whole.inventory->other_tensors);
+        }
     }
     if (size % 4 == 0)
         examine(&arena, (Approach){.path = "companion", .is_companion = true}, data, size);

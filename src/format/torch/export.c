@@ -11,6 +11,7 @@
 
 #define WEIGHTS "data/weights/"
 #define CONSTANTS "data/constants/"
+#define FLAT_PROGRAM "serialized_exported_program.json"
 
 typedef struct {
     TorchReader reader;
@@ -22,13 +23,13 @@ typedef struct {
 /* The first versions wrote a plain zip, with no top folder. */
 static bool has_flat_layout(const Zip *zip)
 {
-    return archive_holds(zip, "serialized_exported_program.json");
+    return archive_holds(zip, FLAT_PROGRAM);
 }
 
 static Bid bid(const Probe *probe, const Zip *zip)
 {
     if (!zip)
-        return probe_is_as_named(probe) ? BID_MAGIC : BID_NONE;
+        return probe_is_as_named(probe) || text_is(archive_first_name(probe), FLAT_PROGRAM) ? BID_MAGIC : BID_NONE;
     return torch_zip_holds(zip, "archive_format") || has_flat_layout(zip) ? BID_MAGIC : BID_NONE;
 }
 

@@ -36,7 +36,7 @@ static const char *dtype_code(const Py *dtype)
 static const Dtype *read_dtype(const Py *value, bool *big_endian)
 {
     const char *code = dtype_code(value);
-    const char *order = code ? py_text(py_item(value->object.state, 1)) : NULL;
+    const char *order = value && code ? py_text(py_item(value->object.state, 1)) : NULL;
     *big_endian = order && *order == '>';
     return code ? numpy_dtype(code) : dtype_unknown();
 }

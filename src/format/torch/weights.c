@@ -44,7 +44,7 @@ bool py_is_optimizer(const Py *mapping)
 bool py_is_scripted(const Py *object)
 {
     const Py *class = py_is(object, PY_OBJECT) ? object->object.callable : NULL;
-    return py_is(class, PY_GLOBAL) && starts_with(class->global.module, "__torch__");
+    return class && class->kind == PY_GLOBAL && starts_with(class->global.module, "__torch__");
 }
 
 static bool is_module(const Py *value)
@@ -54,7 +54,7 @@ static bool is_module(const Py *value)
 
 static bool is_leaf(const Py *value)
 {
-    return value->kind < PY_TUPLE || value->is_on_path;
+    return !value || value->kind < PY_TUPLE || value->is_on_path;
 }
 
 static bool collect(WeightWalk *walk, Py *value);
@@ -112,7 +112,8 @@ static bool collect_pairs(WeightWalk *walk, const Py *mapping, const Py *left_ou
         const char *name = py_key_name(mapping->items[i], &number);
         if (!torch_spend(walk->saved->reader, 1 + (left_out ? left_out->count : 0) + strlen(name) / NAME_BYTES_A_WORK))
             return false;
-        bool is_optimizer = walk->filters_top && value->has_pairs && word_in(name, "optimizer optimizers optim");
+        bool is_optimizer =
+            walk->filters_top && value && value->has_pairs && word_in(name, "optimizer optimizers optim");
         if (is_optimizer || holds_text(left_out, name))
             continue;
         bool collected = is_top ? collect_from_top(walk, name, value) : collect_named(walk, name, value);
@@ -160,7 +161,7 @@ static bool is_weight(const WeightWalk *walk, const Py *value)
 
 static bool collect(WeightWalk *walk, Py *value)
 {
-    if (!value || is_leaf(value))
+    if (is_leaf(value))
         return true;
     if (is_tensor_or_array(value)) {
         TensorListing listing = {.name = walk->name, .is_counted = true};
