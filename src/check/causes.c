@@ -4,9 +4,6 @@
 #include "model/agreement.h"
 #include "names/classify.h"
 
-/* A look at the strays for each missing file would be quadratic, and the first few hints tell the story. */
-enum { MOST_FINDINGS_WITH_A_SEARCH = 50 };
-
 typedef struct {
     Checker *checker;
     const Binding *binding;
@@ -191,6 +188,20 @@ static const File *stray_with_digest(Checker *checker, const Digest *digest)
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
 }
 
+/* A download is named for its file, with one or more endings: `model.pt.part`, `model.pt.1a2b.incomplete`. */
+static const char *partial_download_of(Checker *checker, const char *path)
+{
+    Map *index = &checker->downloads_by_path;
+    if (map_add(checker->arena, index, "")) {
+        EACH (const Stray, stray, &checker->release->strays) {
+            const char *dot = name_has(stray->name, NAME_PARTIAL_DOWNLOAD) ? path_basename(stray->path) : "";
+            while (*dot && (dot = strchr(dot + 1, '.')))
+                map_put_bytes(checker->arena, index, stray->path, (size_t)(dot - stray->path), stray->path);
+        }
+    }
+    return path && *path ? map_get(index, path) : NULL;
+}
+
 static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *finding)
 {
     const File *renamed = stray_with_digest(checker, &binding->claim->digest);
@@ -208,12 +219,7 @@ static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *
                                                 path_join(checker->arena, checker->release->root, folder))
                                   : "rename that file, or correct the path in the manifest";
     }
-    bool may_search = binding->path && checker->finding_count <= MOST_FINDINGS_WITH_A_SEARCH;
-    for (size_t i = 0; may_search && !stray && i < checker->release->strays.count; i++) {
-        const char *path = checker->release->strays.items[i].path;
-        if (!starts_with(path, binding->path) || !name_has(classify(path), NAME_PARTIAL_DOWNLOAD))
-            continue;
-        stray = path;
+    if (!stray && (stray = partial_download_of(checker, binding->path))) {
         finding->cause = "partial-download";
         finding->message = text_format(checker->arena, "%s; its download, %s, is unfinished", finding->message, stray);
         finding->hint = "let the download finish, or start it again";
@@ -223,35 +229,49 @@ static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *
     return stray != NULL;
 }
 
+static const Strings *stray_checkpoints_in(Checker *checker, const char *folder)
+{
+    Map *index = &checker->strays_by_folder;
+    if (map_add(checker->arena, index, "/built")) {
+        EACH (const Stray, stray, &checker->release->strays) {
+            const char *its_folder = path_dirname(checker->arena, stray->path);
+            Strings *paths = map_get(index, its_folder);
+            if (!paths && (paths = NEW(checker->arena, Strings)))
+                map_put(checker->arena, index, its_folder, paths);
+            if (paths && stray->name.role == ROLE_CHECKPOINT)
+                PUSH(checker->arena, paths, stray->path);
+        }
+    }
+    return *folder == '/' ? NULL : map_get(index, folder);
+}
+
 /* Where an index names shards that do not exist, the ones that do are usually those of another save. */
 static bool explain_by_other_shards(Checker *checker, const Binding *binding, Finding *finding)
 {
-    if (binding->role != ROLE_SHARD || checker->finding_count > MOST_FINDINGS_WITH_A_SEARCH)
+    const Strings *others =
+        binding->role == ROLE_SHARD ? stray_checkpoints_in(checker, path_dirname(checker->arena, binding->path)) : NULL;
+    if (!others || !others->count)
         return false;
     EACH (const Binding, sibling, &checker->bound->files)
         if (sibling->role == ROLE_SHARD && sibling->file->presence != PRESENCE_MISSING)
             return false;
-    const char *folder = path_dirname(checker->arena, binding->path);
-    size_t name_at = *folder ? strlen(folder) + 1 : 0;
-    Strings others = {0};
-    EACH (const Stray, stray, &checker->release->strays)
-        if (starts_with(stray->path, folder) && path_basename(stray->path) == stray->path + name_at &&
-            stray->name.role == ROLE_CHECKPOINT)
-            PUSH(checker->arena, &others, stray->path);
-    for (size_t i = 0; i < others.count; i++)
-        map_add(checker->arena, &checker->explained_strays, others.items[i]);
-    if (others.count)
-        finding->hint = text_format(checker->arena,
-                                    "none of the named shards exists, but these do: %s; the index is from another save",
-                                    text_list(checker->arena, &others, 6));
-    return others.count > 0;
+    for (size_t i = 0; i < others->count; i++)
+        map_add(checker->arena, &checker->explained_strays, others->items[i]);
+    finding->hint =
+        text_format(checker->arena, "none of the named shards exists, but these do: %s; the index is from another save",
+                    text_list(checker->arena, others, 6));
+    return true;
 }
 
-static bool nothing_is_there(const Checker *checker)
+/* A file that another machine reads is there, though it is not opened here. */
+static bool nothing_is_there(Checker *checker)
 {
-    for (size_t i = 0; i < checker->release->files.count; i++)
-        if (checker->release->files.items[i]->presence == PRESENCE_READ)
+    const Release *release = checker->release;
+    for (; checker->files_not_there < release->files.count; checker->files_not_there++) {
+        Presence presence = release->files.items[checker->files_not_there]->presence;
+        if (presence == PRESENCE_READ || presence == PRESENCE_UNOPENED)
             return false;
+    }
     return true;
 }
 
@@ -262,8 +282,7 @@ void explain_missing(Checker *checker, const Binding *binding, Finding *finding)
     if (binding->claim->locate == LOCATE_BLOB) {
         finding->hint = "put the blob beside the table, or name it with --blob";
     } else if (checker->bound->is_absent) {
-        bool doubts_root = checker->manifest->traits.root_rule != ROOT_BESIDE ||
-                           (checker->finding_count <= MOST_FINDINGS_WITH_A_SEARCH && nothing_is_there(checker));
+        bool doubts_root = checker->manifest->traits.root_rule != ROOT_BESIDE || nothing_is_there(checker);
         finding->hint = "if it was left out on purpose, pass --ignore-missing, or choose entries with --only";
         if (doubts_root)
             finding->hint =

@@ -30,12 +30,13 @@ typedef struct {
     const Entry *entry;
     bool muted; /* another entry reports on the file in hand */
 
-    size_t finding_count;
     Map distrusted; /* by path, the last entry in which a file failed its claim */
     Map embeddings; /* by the path of their model's lead */
     Map structures; /* by key */
     Map explained_strays;
     Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
+    Map downloads_by_path, strays_by_folder;
+    size_t files_not_there; /* of the release's first, as far as they have been looked at */
 } Checker;
 
 static inline Site site_of(CheckId check, const Binding *binding)

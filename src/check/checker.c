@@ -17,7 +17,6 @@ Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
         recorder->spare = finding;
         return &recorder->spare;
     }
-    checker->finding_count++;
     return file_finding(recorder, checker->result, finding);
 }
 

@@ -3,7 +3,7 @@
 #include "base/limit.h"
 
 typedef struct {
-    JsonReader reader;
+    JsonReader *reader;
     Arena *arena;
     Arena scratch;
     bool only_scalars;
@@ -29,7 +29,7 @@ static const Doc *build_container(TreeBuilder *builder, const JsonValue *contain
 {
     DocItems *open = &builder->open_items;
     size_t first = open->count;
-    for (JsonValue value; json_next(&builder->reader, container, &value);) {
+    for (JsonValue value; json_next(builder->reader, container, &value);) {
         if (builder->only_scalars && value.kind != DOC_NUMBER && value.kind != DOC_TEXT)
             continue;
         DocItem item = {.key = value.key ? text_clone(builder->arena, value.key) : NULL};
@@ -40,12 +40,12 @@ static const Doc *build_container(TreeBuilder *builder, const JsonValue *contain
     size_t count = open->count - first;
     open->count = first;
     return json_container(builder->arena, container->kind, count ? open->items + first : NULL, count, container->line,
-                          builder->reader.stream->fault);
+                          builder->reader->stream->fault);
 }
 
 static const Doc *build(TreeBuilder *builder, const JsonValue *value)
 {
-    if (!within_limit(builder->reader.stream->fault, LIMIT_VALUES, ++builder->values))
+    if (!within_limit(builder->reader->stream->fault, LIMIT_VALUES, ++builder->values))
         return NULL;
     if (value->depth)
         return build_container(builder, value);
@@ -56,13 +56,22 @@ static const Doc *build(TreeBuilder *builder, const JsonValue *value)
 
 static const Doc *read_document(Arena *arena, Stream *stream, JsonRules rules, bool only_scalars)
 {
-    TreeBuilder builder = {.arena = arena, .only_scalars = only_scalars, .last_text = ""};
+    JsonReader reader;
+    TreeBuilder builder = {.reader = &reader, .arena = arena, .only_scalars = only_scalars, .last_text = ""};
     JsonValue root;
     const Doc *doc = NULL;
-    if (json_start(&builder.reader, stream, stream_left(stream), rules, &root))
+    if (json_start(&reader, stream, stream_left(stream), rules, &root))
         doc = only_scalars && root.kind != DOC_MAP ? doc_container(arena, DOC_MAP, NULL, 0, 1) : build(&builder, &root);
     arena_discard(&builder.scratch, arena);
-    return doc && json_finish(&builder.reader) ? doc : NULL;
+    return doc && json_finish(&reader) ? doc : NULL;
+}
+
+const Doc *json_read_value(Arena *arena, JsonReader *reader, const JsonValue *value)
+{
+    TreeBuilder builder = {.reader = reader, .arena = arena, .last_text = ""};
+    const Doc *doc = build(&builder, value);
+    arena_discard(&builder.scratch, arena);
+    return reader->failed ? NULL : doc;
 }
 
 const Doc *json_read_tree(Arena *arena, Stream *stream, JsonRules rules)

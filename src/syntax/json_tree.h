@@ -7,6 +7,9 @@
 /* The rest of the stream as json_parse would give it. NULL on a fault. */
 const Doc *json_read_tree(Arena *arena, Stream *stream, JsonRules rules);
 
+/* The value that the reader has just given, with all that it holds. NULL on a fault. */
+const Doc *json_read_value(Arena *arena, JsonReader *reader, const JsonValue *value);
+
 /* A map of only the top-level numbers and strings, however much lies beneath them. NULL on a fault. */
 const Doc *json_read_scalars(Arena *arena, Stream *stream);
 
