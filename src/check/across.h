@@ -16,6 +16,7 @@ void check_steps(Recorder *recorder);
 void check_duplicates(Recorder *recorder);
 void check_structures(Recorder *recorder);
 void check_stale(Recorder *recorder);
+void check_scales(Recorder *recorder);
 void check_baselines(Recorder *recorder);
 void check_unlisted(Recorder *recorder);
 void check_undeclared(Recorder *recorder);

@@ -1,5 +1,6 @@
 /* What tells the weights of one entry from those of another, for the checks across entries. */
 #include "check/check.h"
+#include "check/parameters.h"
 #include "check/weights_keys.h"
 #include "names/stem.h"
 #include "names/step.h"
@@ -70,6 +71,7 @@ static bool may_be_in_series(const Checker *checker, const Model *model)
 
 void record_identity(Checker *checker)
 {
+    checker->result->parameters = count_parameters(checker);
     const BoundEntry *bound = checker->bound;
     const Model *model = own_model(bound);
     Weights weights = {.format = "", .recorded_key = key_of_digest(&checker->entry->weights_sha256)};

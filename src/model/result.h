@@ -100,6 +100,7 @@ typedef struct {
     Count step;
     Real epoch;
     Count elements, bytes;
+    Count parameters; /* the elements of a whole, unpacked model, which a name such as 7b can be held to */
     Weights *weights; /* of the model that it stands for, or NULL */
     const Series *series;
     RunPlace run;

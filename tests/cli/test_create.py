@@ -317,11 +317,12 @@ class Layouts(Creating):
         self.assertFalse(self.manifest.exists())
 
     def test_names_that_fit_their_contents(self):
-        for path, contents in (("7b/base", {"scale": "7b"}), ("7b", {"scale": "6.7b"}), ("base", {"scale": "vit_base"}),
+        for path, contents in (("0.007m/base", {"scale": "0.007m"}), ("0.007m", {"scale": "0.0067m"}),
+                               ("base", {"scale": "vit_base"}),
                                ("checkpoint-3", {"epoch": 2, "step": 300}), ("m", {"step": 200, "global_step": 3200})):
             with self.subTest(path):
                 self.clear()
-                save_torch(self.root / path / "model.pt", {"model": {"w": floats(2, 2)}} | contents)
+                save_torch(self.root / path / "model.pt", {"model": {"w": floats(67, 100)}} | contents)
                 self.assertEqual(self.models()[path].get("scale"), contents.get("scale"))
 
     def test_folder_and_file_named_for_different_steps(self):

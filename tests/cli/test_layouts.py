@@ -122,7 +122,7 @@ class Names(Case):
     def listed(self, path, **contents):
         self.clear()
         write_sums(self.root, save_torch(self.root / path, {"model": SOUND} | contents))
-        return self.verify()
+        return self.verify("--allow", "scale-implausible")
 
     def test_step_in_a_listed_path(self):
         for path in ("checkpoint-500/model.pt", "run/step_500.pt", "step_500/pytorch_model-00001-of-00001.bin"):
