@@ -12,7 +12,7 @@ static const char *as_folder(Arena *arena, const char *text)
     return file_likeness(folder) == LOOKS_LIKE_A_NAME && !path_escapes(folder) ? folder : NULL;
 }
 
-const char *folder_around(Arena *arena, const Record *record)
+const char *folder_around(Arena *arena, const MapRecord *record)
 {
     static const char *const keys[] = {
         "path",           "dir",          "directory",   "folder",     "subdir",      "subfolder",   "local_dir",
@@ -28,14 +28,14 @@ const char *folder_around(Arena *arena, const Record *record)
     return NULL;
 }
 
-static bool is_label(const Record *record)
+static bool is_label(const MapRecord *record)
 {
     const char *key = record->normal_key.text;
     return !record->is_in_list && !hash_named_in(key) &&
            !has_word_nocase(key, "file files checksum checksums hash hashes artifact artifacts asset assets");
 }
 
-const char *label_around(Arena *arena, const Record *record)
+const char *label_around(Arena *arena, const MapRecord *record)
 {
     static const char *const keys[] = {"run", "id", "name"};
     for (; record; record = record->parent) {

@@ -55,15 +55,19 @@ static bool is_extension(const char *extension)
                     "weight bias running_mean running_var com org net io co ai dev x en int4 int8 fp16 bf16 fp32");
 }
 
+/* The usual endings come first, since this is asked of every key and string. */
 static bool is_asset(const char *name)
 {
-    return name_has(classify(name), NAME_MODEL_ENDING) ||
-           word_in_nocase(path_extension(name),
-                          "json jsonl yaml yml toml txt csv tsv parquet arrow md py zip tar gz tgz bz2 xz zst 7z pb "
-                          "hdf5 engine plan trt ort task model weights params param data ggml llamafile rknn hef pte "
-                          "mnn ubj cbm faiss index xml wasm dat caffemodel prototxt tiktoken vocab spm whl mat rds "
-                          "onnx_data mlir dlc om bmodel kmodel espdl tfrecord feather sqlite db png jpg jpeg svg pdf "
-                          "wav so dll dylib exe");
+    const char *extension = path_extension(name);
+    if (!*extension)
+        return false;
+    return word_in_nocase(extension,
+                          "pt pth safetensors bin onnx gguf ckpt json jsonl yaml yml toml txt csv tsv parquet arrow md "
+                          "py zip tar gz tgz bz2 xz zst 7z pb hdf5 engine plan trt ort task model weights params param "
+                          "data ggml llamafile rknn hef pte mnn ubj cbm faiss index xml wasm dat caffemodel prototxt "
+                          "tiktoken vocab spm whl mat rds onnx_data mlir dlc om bmodel kmodel espdl tfrecord feather "
+                          "sqlite db png jpg jpeg svg pdf wav so dll dylib exe") ||
+           name_has(classify(name), NAME_MODEL_ENDING);
 }
 
 /* A drive or a time of day has a colon. Any other is that of a URL, a tag or a revision. */

@@ -19,7 +19,8 @@ typedef struct {
 } PairSearch;
 
 /* Files of one name with different digests cannot share a folder, so each may be in one named after its model. */
-static void tell_namesakes_apart(PairSearch *search, const Record *record, const FoundDigest *found, FileClaim *claim)
+static void tell_namesakes_apart(PairSearch *search, const MapRecord *record, const FoundDigest *found,
+                                 FileClaim *claim)
 {
     const char *label = label_around(search->loader->arena, record);
     Entry *namesake = map_get(&search->loader->manifest->by_name, claim->path);
@@ -66,7 +67,7 @@ static Entry *entry_for(Loader *loader, const FileClaim *claim)
 }
 
 /* `subject` is that of the size beside the digest, or NULL in a table of digests, which has none. */
-static bool pair(PairSearch *search, const Record *record, NamedFile file, const FoundDigest *found,
+static bool pair(PairSearch *search, const MapRecord *record, NamedFile file, const FoundDigest *found,
                  const char *subject)
 {
     Loader *loader = search->loader;
@@ -90,13 +91,13 @@ static bool pair(PairSearch *search, const Record *record, NamedFile file, const
     return true;
 }
 
-static void hold_undigested(PairSearch *search, const Record *record, FileClaim claim)
+static void hold_undigested(PairSearch *search, const MapRecord *record, FileClaim claim)
 {
     if (*claim.path && !path_escapes(claim.path) && !lies_outside_release(record))
         PUSH(&search->scratch, &search->undigested, claim);
 }
 
-static void read_lone_size(PairSearch *search, const Record *record, const char *subject)
+static void read_lone_size(PairSearch *search, const MapRecord *record, const char *subject)
 {
     if (record_get(record, subject, "sha256") || (*subject && !record_file(record, subject)) ||
         has_word_nocase(subject, "data dataset input download"))
@@ -110,7 +111,8 @@ static void read_lone_size(PairSearch *search, const Record *record, const char 
         hold_undigested(search, record, claim);
 }
 
-static void hold_unnamed_model(PairSearch *search, const Record *record, const FoundDigest *found, const char *subject)
+static void hold_unnamed_model(PairSearch *search, const MapRecord *record, const FoundDigest *found,
+                               const char *subject)
 {
     if (found->state != DIGEST_WHOLE || !found->hash->is_computed || lies_outside_release(record) ||
         !word_in(subject, "model weights checkpoint") || record_files_of_kind(record, "model").count)
@@ -124,7 +126,7 @@ static void hold_unnamed_model(PairSearch *search, const Record *record, const F
 }
 
 /* Also the `value` of `{algorithm: sha256, value: ...}`. */
-static DigestKey digest_key_in(const Record *record, const char *key)
+static DigestKey digest_key_in(const MapRecord *record, const char *key)
 {
     if (record->states_hash && word_in(key, "value content checksum_value"))
         return (DigestKey){.is_digest = true, .hint = {.hash = record->hash, .is_promised = true}};
@@ -135,7 +137,7 @@ static DigestKey digest_key_in(const Record *record, const char *key)
 }
 
 /* A value under a key that is a file's name, or a label for one. */
-static bool read_table_row(PairSearch *search, const Record *record, const DocItem *item, DigestHint hint)
+static bool read_table_row(PairSearch *search, const MapRecord *record, const DocItem *item, DigestHint hint)
 {
     bool is_file = file_likeness(item->key) >= LOOKS_LIKE_A_FILE;
     NamedFile file = {item->key, item->value->line, record};
@@ -159,7 +161,7 @@ static bool read_table_row(PairSearch *search, const Record *record, const DocIt
     return !key_names_file(record, item->key) || pair(search, record, file, &found, NULL);
 }
 
-static bool read_scalar(PairSearch *search, const Record *record, const DocItem *item, DigestHint table_hint)
+static bool read_scalar(PairSearch *search, const MapRecord *record, const DocItem *item, DigestHint table_hint)
 {
     if (file_likeness(item->key) >= LOOKS_LIKE_A_FILE)
         return read_table_row(search, record, item, table_hint);
@@ -181,7 +183,7 @@ static bool read_scalar(PairSearch *search, const Record *record, const DocItem 
 }
 
 /* What the values under a map's file-like keys are, going by its own key and by the surest of them. */
-static DigestHint hint_for_table(const Record *record)
+static DigestHint hint_for_table(const MapRecord *record)
 {
     const char *key = record->normal_key.text;
     DigestHint hint = {.hash = record->hash, .may_be_any = !has_word_nocase(key, "git blob blobs commit commits ids")};
@@ -203,7 +205,7 @@ typedef struct {
     FileClaims others;
 } RecordList;
 
-static void add_to_list(PairSearch *search, const Record *record, bool has_pairs, RecordList *list)
+static void add_to_list(PairSearch *search, const MapRecord *record, bool has_pairs, RecordList *list)
 {
     NamedFile file = record_file(record, "") ? file_of_subject(record, "") : (NamedFile){0};
     if (!file.path || file_likeness(file.path) < LOOKS_LIKE_A_FILE)
@@ -214,13 +216,13 @@ static void add_to_list(PairSearch *search, const Record *record, bool has_pairs
         PUSH(&search->scratch, &list->others, claim_on(search, file));
 }
 
-static bool walk(PairSearch *search, Record record, RecordList *list);
+static bool walk(PairSearch *search, MapRecord record, RecordList *list);
 
-static bool walk_list(PairSearch *search, Record record)
+static bool walk_list(PairSearch *search, MapRecord record)
 {
     RecordList list = {0};
     EACH_ITEM (item, record.doc) {
-        Record inner = {.parent = record.parent, .doc = item->value, .key = record.key, .is_in_list = true};
+        MapRecord inner = {.parent = record.parent, .doc = item->value, .key = record.key, .is_in_list = true};
         if (item->value->count && !walk(search, inner, &list))
             return false;
     }
@@ -229,12 +231,12 @@ static bool walk_list(PairSearch *search, Record record)
     return true;
 }
 
-static bool read_items(PairSearch *search, const Record *record)
+static bool read_items(PairSearch *search, const MapRecord *record)
 {
     DigestHint table_hint = hint_for_table(record);
     EACH_ITEM (item, record->doc) {
         bool is_read = item->value->count
-                           ? walk(search, (Record){.parent = record, .doc = item->value, .key = item->key}, NULL)
+                           ? walk(search, (MapRecord){.parent = record, .doc = item->value, .key = item->key}, NULL)
                            : read_scalar(search, record, item, table_hint);
         if (!is_read)
             return false;
@@ -242,7 +244,7 @@ static bool read_items(PairSearch *search, const Record *record)
     return true;
 }
 
-static bool walk(PairSearch *search, Record record, RecordList *list)
+static bool walk(PairSearch *search, MapRecord record, RecordList *list)
 {
     if (record.doc->kind != DOC_MAP)
         return walk_list(search, record);
@@ -293,7 +295,7 @@ static bool claim_unnamed_model(PairSearch *search)
 bool pair_digests_with_files(Loader *loader, const Doc *doc)
 {
     PairSearch search = {.loader = loader};
-    bool is_read = walk(&search, (Record){.doc = doc, .key = ""}, NULL) && claim_unnamed_model(&search) &&
+    bool is_read = walk(&search, (MapRecord){.doc = doc, .key = ""}, NULL) && claim_unnamed_model(&search) &&
                    claim_undigested(&search);
     arena_discard(&search.scratch, loader->arena);
     return is_read;

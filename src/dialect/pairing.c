@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "names/classify.h"
 
-static NamedFile named(const Record *record, const Doc *file)
+static NamedFile named(const MapRecord *record, const Doc *file)
 {
     return file ? (NamedFile){file->text, file->line, record} : (NamedFile){0};
 }
@@ -13,7 +13,7 @@ static const Doc *only(FileChoice choice)
     return choice.count == 1 ? choice.file : NULL;
 }
 
-static bool has_value(const Record *record, const char *const *keys, bool (*accepts)(const char *text))
+static bool has_value(const MapRecord *record, const char *const *keys, bool (*accepts)(const char *text))
 {
     for (; *keys; keys++) {
         const char *text = record_word(record, *keys);
@@ -24,7 +24,7 @@ static bool has_value(const Record *record, const char *const *keys, bool (*acce
 }
 
 /* Where a file comes out of an archive, a lone digest may be that of either. */
-static bool may_be_of_archive(const Record *record, const char *path)
+static bool may_be_of_archive(const MapRecord *record, const char *path)
 {
     static const char *const keys[] = {"url", "download_url", "archive", "archive_url", "archive_name", NULL};
     return !is_archive_name(path) && !record_get(record, "archive", "sha256") &&
@@ -36,30 +36,30 @@ static bool says_folder(const char *text)
     return word_in_nocase(text, "dir directory folder");
 }
 
-static bool is_of_folder(const Record *record)
+static bool is_of_folder(const MapRecord *record)
 {
     static const char *const keys[] = {"type", "kind", NULL};
     return has_value(record, keys, says_folder);
 }
 
-bool key_names_file(const Record *map, const char *key)
+bool key_names_file(const MapRecord *map, const char *key)
 {
     return file_likeness(key) >= (map && map->lists_files ? LOOKS_LIKE_A_NAME : LOOKS_LIKE_A_FILE);
 }
 
-static bool stands_under_file(const Record *record)
+static bool stands_under_file(const MapRecord *record)
 {
     return !record->is_in_list && key_names_file(record->parent, record->key);
 }
 
 /* `parts: [{asset, sha256}]` gives the names under which a file is fetched. What is kept is the file that they make. */
-static bool is_download_alias(const Record *record, const Doc *file)
+static bool is_download_alias(const MapRecord *record, const Doc *file)
 {
     if (!word_in(last_word(record->normal_key.text), "parts chunks pieces volumes mirrors downloads"))
         return false;
     if (file == record_get(record, "", "asset") || file == record_get(record, "asset", "name"))
         return true;
-    const Record *whole = record->parent;
+    const MapRecord *whole = record->parent;
     bool is_under_path = file == record_get(record, "", "path") || file == record_get(record, "local", "path");
     bool is_numbered = starts_with_word_nocase(path_extension(file->text), "part chunk") ||
                        is_ascii_digit(*path_extension(file->text));
@@ -68,7 +68,7 @@ static bool is_download_alias(const Record *record, const Doc *file)
 }
 
 /* As bioimage.io has it. Beside any other way to name the file, a source is what it was made from. */
-static const Doc *local_source(const Record *record)
+static const Doc *local_source(const MapRecord *record)
 {
     static const char *const rivals[] = {"path", "url", "repo", "repo_id", "source_sha256"};
     const Doc *source = record_get(record, "", "source");
@@ -82,7 +82,7 @@ static const Doc *local_source(const Record *record)
 }
 
 /* Whether the record only adds to what the one around it says of a file, and if so of which subject. */
-static bool adds_to_parent(const Record *record, Key *subject)
+static bool adds_to_parent(const MapRecord *record, Key *subject)
 {
     const char *key = record->normal_key.text;
     if (word_in(key, "hashes checksums digests lfs"))
@@ -97,7 +97,7 @@ static bool adds_to_parent(const Record *record, Key *subject)
                         "file_info details properties attributes");
 }
 
-static NamedFile file_of_parent(const Record *record, const char *subject)
+static NamedFile file_of_parent(const MapRecord *record, const char *subject)
 {
     Key outer_subject = key_normalised(subject);
     if (!record->parent || !adds_to_parent(record, &outer_subject))
@@ -105,7 +105,7 @@ static NamedFile file_of_parent(const Record *record, const char *subject)
     return file_of_subject(record->parent, outer_subject.text);
 }
 
-static NamedFile file_of_record(const Record *record)
+static NamedFile file_of_record(const MapRecord *record)
 {
     if (is_of_folder(record))
         return (NamedFile){0};
@@ -121,7 +121,7 @@ static NamedFile file_of_record(const Record *record)
     return named(record, is_plain ? file : NULL);
 }
 
-static NamedFile file_of_artifact(const Record *record)
+static NamedFile file_of_artifact(const MapRecord *record)
 {
     const Doc *file = record_file(record, "");
     FileChoice choice = record_files_of_kind(record, "");
@@ -130,7 +130,7 @@ static NamedFile file_of_artifact(const Record *record)
     return named(record->parent, only(record_files_of_kind(record->parent, "")));
 }
 
-NamedFile file_of_subject(const Record *record, const char *subject)
+NamedFile file_of_subject(const MapRecord *record, const char *subject)
 {
     if (!*subject)
         return file_of_record(record);
@@ -154,7 +154,7 @@ static bool holds_file_digests(const char *key)
            (guess.is_digest && !is_origin_key(subject) && (!*subject || word_in(last_word(subject), "file artifact")));
 }
 
-NamedFile file_of_label(const Record *digests, const char *label)
+NamedFile file_of_label(const MapRecord *digests, const char *label)
 {
     Key name = key_normalised(label);
     if (!*name.text || record_key_is_origin(digests, name.text) || digests->is_in_list ||
@@ -167,7 +167,7 @@ NamedFile file_of_label(const Record *digests, const char *label)
     return named(digests->parent, in_tables.count ? only(in_tables) : by_key);
 }
 
-static bool is_marked_absent(const Record *record)
+static bool is_marked_absent(const MapRecord *record)
 {
     static const char *const keys[] = {"required", "exists", "present", "included", "bundled", "committed"};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -178,7 +178,7 @@ static bool is_marked_absent(const Record *record)
     return is_true(record_get(record, "", "optional"));
 }
 
-bool lies_outside_release(const Record *record)
+bool lies_outside_release(const MapRecord *record)
 {
     for (; record; record = record->parent) {
         const char *key = record->normal_key.text;

@@ -4,7 +4,7 @@
 #include "names/classify.h"
 #include "names/scale.h"
 
-const Doc *record_get(const Record *record, const char *prefix, const char *name)
+const Doc *record_get(const MapRecord *record, const char *prefix, const char *name)
 {
     if (!*prefix || !*name)
         return map_get(&record->fields, *prefix ? prefix : name);
@@ -19,18 +19,18 @@ const Doc *record_get(const Record *record, const char *prefix, const char *name
     return map_get(&record->fields, wanted);
 }
 
-const char *record_word(const Record *record, const char *name)
+const char *record_word(const MapRecord *record, const char *name)
 {
     const char *text = doc_text(record_get(record, "", name));
     return text && strnlen(text, LONGEST_PATH + 1) <= LONGEST_PATH ? text : NULL;
 }
 
-bool record_key_is_origin(const Record *record, const char *key)
+bool record_key_is_origin(const MapRecord *record, const char *key)
 {
     return is_origin_key(key) && !(record->has_scales && starts_with_word_nocase(key, "base"));
 }
 
-static const Doc *first_file(const Record *record, const char *prefix, const char *const *names, Likeness least)
+static const Doc *first_file(const MapRecord *record, const char *prefix, const char *const *names, Likeness least)
 {
     for (; *names; names++) {
         const Doc *value = record_get(record, prefix, *names);
@@ -40,7 +40,7 @@ static const Doc *first_file(const Record *record, const char *prefix, const cha
     return NULL;
 }
 
-const Doc *record_file(const Record *record, const char *subject)
+const Doc *record_file(const MapRecord *record, const char *subject)
 {
     static const char *const paths[] = {"path",     "local_path", "relative_path", "rel_path",
                                         "relpath",  "file_path",  "filepath",      "file",
@@ -59,14 +59,14 @@ static FileChoice choice_in(const Map *choices, const char *key)
     return choice ? *choice : (FileChoice){0};
 }
 
-FileChoice record_files_of_kind(const Record *record, const char *kind)
+FileChoice record_files_of_kind(const MapRecord *record, const char *kind)
 {
     if (word_in(kind, "weights weight"))
         kind = "model";
     return choice_in(&record->files_by_kind, text_is(kind, "ckpt") ? "checkpoint" : kind);
 }
 
-FileChoice record_files_of_label(const Record *record, const char *label)
+FileChoice record_files_of_label(const MapRecord *record, const char *label)
 {
     return choice_in(&record->files_by_label, label);
 }
@@ -87,7 +87,7 @@ static void add_choice(Arena *arena, Map *choices, const char *key, const Doc *f
 }
 
 /* As `onnx_path` has in `onnx_sha256`. */
-static bool has_own_digest(const Record *record, Key key)
+static bool has_own_digest(const MapRecord *record, Key key)
 {
     char *underscore = strrchr(key.text, '_');
     if (record_get(record, key.text, "sha256"))
@@ -108,7 +108,7 @@ static bool is_plain_file(const char *key, const Doc *value)
     return likeness == LOOKS_LIKE_AN_ASSET;
 }
 
-static void index_file(Arena *arena, Record *record, Key key, const Doc *file)
+static void index_file(Arena *arena, MapRecord *record, Key key, const Doc *file)
 {
     const char *extension = text_fold(arena, path_extension(file->text));
     if (!word_in(extension, "model ckpt weights"))
@@ -126,7 +126,7 @@ static void index_file(Arena *arena, Record *record, Key key, const Doc *file)
         add_choice(arena, &record->files_by_kind, "checkpoint", file);
 }
 
-static void index_files(Arena *arena, Record *record, const DocItem *item)
+static void index_files(Arena *arena, MapRecord *record, const DocItem *item)
 {
     if (item->value->kind != DOC_MAP && (item->value->kind != DOC_TEXT || !strchr(item->value->text, '.')))
         return;
@@ -149,7 +149,7 @@ static const HashKind *hash_called(const char *name)
     return hash && *name && !word_in_nocase(name, "sum -hex _hex") ? hash_kind_unknown() : hash;
 }
 
-static const HashKind *stated_hash(const Record *record)
+static const HashKind *stated_hash(const MapRecord *record)
 {
     static const char *const keys[] = {"hash_algorithm",
                                        "checksum_algorithm",
@@ -183,7 +183,7 @@ static bool most_keys_are_files(const Doc *map)
     return files * 2 >= map->count;
 }
 
-void record_index(Arena *arena, Record *record)
+void record_index(Arena *arena, MapRecord *record)
 {
     bool has_base = false;
     map_reserve(arena, &record->fields, record->doc->count);

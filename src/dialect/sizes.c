@@ -36,7 +36,7 @@ static void take_size(const Doc *value, bool is_vague, FileClaim *claim)
     claim->bytes_are_vague = is_vague;
 }
 
-void read_size(Loader *loader, Entry *entry, const Record *record, const char *subject, FileClaim *claim)
+void read_size(Loader *loader, Entry *entry, const MapRecord *record, const char *subject, FileClaim *claim)
 {
     for (size_t i = 0; i < COUNT_OF(size_keys) && !claim->bytes.known; i++) {
         const Doc *value = record_get(record, subject, size_keys[i].key);
@@ -48,12 +48,12 @@ void read_size(Loader *loader, Entry *entry, const Record *record, const char *s
     }
 }
 
-bool is_size_table(const Record *record)
+bool is_size_table(const MapRecord *record)
 {
     return word_in(record->normal_key.text, "bytes file_bytes size_bytes byte_sizes size sizes file_size file_sizes");
 }
 
-void read_size_in_table(const Record *table, const Doc *value, FileClaim *claim)
+void read_size_in_table(const MapRecord *table, const Doc *value, FileClaim *claim)
 {
     take_size(value, !has_word_nocase(table->normal_key.text, "byte bytes"), claim);
 }

@@ -9,10 +9,10 @@
 bool is_size_key(const char *key, Key *subject);
 
 /* Gives a claim that has no size the one that the record states for the subject, if any. `entry` takes any defect. */
-void read_size(Loader *loader, Entry *entry, const Record *record, const char *subject, FileClaim *claim);
+void read_size(Loader *loader, Entry *entry, const MapRecord *record, const char *subject, FileClaim *claim);
 
 /* The same for a table such as `sizes: {a.pt: 12}`. */
-bool is_size_table(const Record *record);
-void read_size_in_table(const Record *table, const Doc *value, FileClaim *claim);
+bool is_size_table(const MapRecord *record);
+void read_size_in_table(const MapRecord *table, const Doc *value, FileClaim *claim);
 
 #endif

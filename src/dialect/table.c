@@ -38,7 +38,7 @@ static bool is_file_key(const char *key)
     return word_in(key, "file filename file_name");
 }
 
-static bool read_header(Arena *arena, const Row *row, Strings *keys)
+static bool read_header(Arena *arena, const DelimitedRow *row, Strings *keys)
 {
     bool has_digests = false;
     bool has_sizes = false;
@@ -64,7 +64,7 @@ static bool read_header(Arena *arena, const Row *row, Strings *keys)
 }
 
 /* With no header, or one in other words, a row of one file and its digests shows which column is which. */
-static bool infer_header(Arena *arena, const Row *row, Strings *keys)
+static bool infer_header(Arena *arena, const DelimitedRow *row, Strings *keys)
 {
     size_t files = 0;
     size_t digests = 0;
@@ -82,7 +82,7 @@ static bool infer_header(Arena *arena, const Row *row, Strings *keys)
 static bool find_shape_with(Arena *arena, RowReader rows, size_t most_titles, TableShape *shape)
 {
     *shape = (TableShape){0};
-    Row row;
+    DelimitedRow row;
     for (size_t count = 0; count <= most_titles; count++) {
         RowReader before = rows;
         Strings keys = {0};
@@ -166,7 +166,7 @@ typedef struct {
     size_t inexact_sizes;
 } TableLoad;
 
-static bool add_record(TableLoad *load, Arena *scratch, const Row *row)
+static bool add_record(TableLoad *load, Arena *scratch, const DelimitedRow *row)
 {
     Arena *arena = load->loader->arena;
     const Strings *keys = &load->shape.keys;
@@ -202,7 +202,7 @@ static bool read_records(TableLoad *load)
     Loader *loader = load->loader;
     for (bool has_row = true; has_row;) {
         Arena scratch = {0};
-        Row row;
+        DelimitedRow row;
         has_row = read_row(&scratch, &load->shape.rows, &row, loader->fault) && add_record(load, &scratch, &row);
         /* A short row is filled up, which is work too. */
         load->shape.rows.cells_read += load->shape.keys.count - min_u64(load->shape.keys.count, row.cells.count);

@@ -1,8 +1,11 @@
 #include "observe/plan.h"
 
+#include <errno.h>
+
 #include "base/path.h"
 #include "names/classify.h"
 #include "observe/read_files.h"
+#include "store/local_path.h"
 
 bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *root, Fault *fault)
 {
@@ -73,6 +76,18 @@ static Job *request(Plan *plan, Lookup lookup, Role role)
 Job *plan_request(Plan *plan, const char *path, Role role, bool claim)
 {
     return request(plan, tree_resolve(&plan->tree, path, claim), role);
+}
+
+int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath)
+{
+    *beneath = NULL;
+    char real[PATH_MAX];
+    const char *folder = path_dirname(plan->arena, path);
+    int error = local_real_path(*folder ? folder : ".", real);
+    if (error)
+        return error == ENOENT || error == ENOTDIR ? 0 : error;
+    *beneath = path_beneath(path_join(plan->arena, real, path_basename(path)), plan->tree.real_root);
+    return 0;
 }
 
 Job *plan_request_named(Plan *plan, const char *path, Role role)

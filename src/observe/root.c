@@ -1,6 +1,4 @@
 /* Where a manifest's paths start. One root is inferred for the whole manifest. */
-#include <errno.h>
-
 #include "base/path.h"
 #include "observe/plan.h"
 #include "store/local_path.h"
@@ -109,18 +107,6 @@ static bool infer_root(Plan *plan, const Manifest *manifest, bool may_leave, Fau
     if (prefix && !reopen_above(plan, prefix, fault))
         return false;
     return manifest->traits.has_blob || try_current_folder(plan, manifest, fault);
-}
-
-int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath)
-{
-    *beneath = NULL;
-    char real[PATH_MAX];
-    const char *folder = path_dirname(plan->arena, path);
-    int error = local_real_path(*folder ? folder : ".", real);
-    if (error)
-        return error == ENOENT || error == ENOTDIR ? 0 : error;
-    *beneath = path_beneath(path_join(plan->arena, real, path_basename(path)), plan->tree.real_root);
-    return 0;
 }
 
 bool plan_place_manifest(Plan *plan, const char *path, Fault *fault)

@@ -55,9 +55,9 @@ static const char *read_cell(Arena *arena, RowReader *reader, Fault *fault)
     return trimmed(arena, start, reader->text);
 }
 
-bool read_row(Arena *arena, RowReader *reader, Row *row, Fault *fault)
+bool read_row(Arena *arena, RowReader *reader, DelimitedRow *row, Fault *fault)
 {
-    *row = (Row){0};
+    *row = (DelimitedRow){0};
     while (*reader->text && !row->cells.count) {
         row->line = reader->lines_read + 1;
         for (bool goes_on = true; goes_on; reader->text += *reader->text != '\0') {

@@ -15,9 +15,9 @@ typedef struct {
 typedef struct {
     Strings cells; /* without the blanks around them, and without the empty ones at the end */
     uint32_t line;
-} Row;
+} DelimitedRow;
 
 /* Skips empty rows. Returns false at the end of the text, on a fault, and when the arena has failed. */
-bool read_row(Arena *arena, RowReader *reader, Row *row, Fault *fault);
+bool read_row(Arena *arena, RowReader *reader, DelimitedRow *row, Fault *fault);
 
 #endif

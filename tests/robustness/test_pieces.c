@@ -39,7 +39,7 @@ static const File *read_under(const char *path, Bytes content, const FileClaim *
     Job *job = NEW(test_arena, Job);
     job->file = (File){.path = path, .name = classify(path), .listing = claim};
     job->node = tree_resolve(&tree, path, false).node;
-    job->expected = claim ? &claim->sha256 : NULL;
+    job->expected = claim ? &claim->digest : NULL;
     read_files(&tree, &job, 1);
     tree_close(&tree);
     assert_false(test_arena->failed);

@@ -54,7 +54,7 @@ TEST(what_is_written_is_read_back)
         }
         RowReader reader = {.text = (const char *)text.data, .delimiter = delimiter};
         Fault fault = {0};
-        Row read;
+        DelimitedRow read;
         for (size_t row = 0; row < rows; row++) {
             assert_true(read_row(test_arena, &reader, &read, &fault));
             assert_int_equal(read.line, lines[row]);
