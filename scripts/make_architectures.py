@@ -7,6 +7,7 @@
 A survey can be interrupted and run again. FOLDER is one of transformers/models, to be derived afresh.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,6 +16,7 @@ TABLE = Path(__file__).resolve().parent.parent / "src" / "architecture" / "table
 
 def main(command: str = "", cache: str = "", *folders: str) -> None:
     if command == "survey" and cache:
+        os.environ["HF_HUB_OFFLINE"] = "1"  # before transformers is imported: some default configs would download
         from architectures.survey import survey
         survey(Path(cache), list(folders))
     elif command == "write" and cache:

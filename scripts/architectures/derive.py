@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from .expression import Expression, evaluate, keys_of, unify
 from .record import Build, Kind
-from .tree import (Node, add_cases, correct, count_keys, generalise, loosen, merge, nodes_of, settle, size_keys,
-                   tree_of)
+from .tree import (Node, add_cases, correct, count_keys, find_counts, generalise, loosen, merge, nodes_of, settle,
+                   size_keys, tree_of)
 
 ALL_ROUNDS = 1000
 SOME_SIZE = 64
-MOST_PAIRS = 21
-TENSORS_FOR_A_TYPE = 25_000  # past this, its remaining heads are left out
+MOST_PAIRS = 15
+TENSORS_FOR_A_TYPE = 12_000  # past this, its remaining heads are left out
 # Keys that never decide which tensors there are. Their part in a size is still traced.
 INERT = re.compile(r"rope_(par|sca|the)|drop|_eps|epsilon|token_i(d|ndex)|cache|initializer|dtype|_plan$|name_or_path|"
                    r"^output_(att|hid|rou)|return_dict|checkpointing|auto_map|model_type|id2label|label2id|^num_labels|"
@@ -237,14 +237,32 @@ def run_probe(study: Study, base: Trial, context: Changes, probe: Probe) -> tupl
     return differing, is_refused
 
 
+def label_of(probe: Probe, base: Trial) -> str:
+    return repr((probe, probe.key in base.build.reads))
+
+
+def rule_out_together(study: Study, base: Trial, probes: list[Probe]) -> None:
+    """Most sizes change no expression, which a few builds show for all. Not one, or their ratios would stay."""
+    doublings = [probe for probe in probes if label_of(probe, base) not in study.idle and not probe.condition
+                 and isinstance(value := base.build.values[probe.key], (int, float)) and probe.values == [value * 2]]
+    doublings.sort(key=lambda probe: probe.values[0])
+    for group in (doublings[len(doublings) // 2:], doublings[:len(doublings) // 2]):
+        other = study.trial({probe.key: probe.values[0] for probe in group}) if len(group) > 1 else None
+        if other and other.trees == base.trees:
+            study.idle.update(label_of(probe, base) for probe in group)
+
+
 def explore(study: Study, base: Trial, context: Changes, keys: set[str]) -> list[Node]:
     """The base's trees, with what each of the keys does to them."""
     trees = deepcopy(base.trees)
     effective: dict[Expression, Changes] = {}
-    for probe in (probe for key in sorted(keys) if not is_inert(key) for probe in probes_for(study, base, key)):
+    probes = [probe for key in sorted(keys) if not is_inert(key) for probe in probes_for(study, base, key)]
+    if not context:
+        rule_out_together(study, base, probes)
+    for probe in probes:
         # A head may heed a switch that the models before it ignored.
         can_idle = not context and not isinstance(probe.values[0], bool) or "." in probe.key and "tie_" not in probe.key
-        label = repr((probe, probe.key in base.build.reads))
+        label = label_of(probe, base)
         if can_idle and label in study.idle:
             continue
         differing, is_refused = run_probe(study, base, context, probe)
@@ -269,6 +287,9 @@ def explore(study: Study, base: Trial, context: Changes, keys: set[str]) -> list
                 add_cases(tree, before, after, condition)
             else:
                 loosen(tree, before, after)
+                values = base.build.values[probe.key], probe.values[0]
+                if all(type(value) is int and value <= ALL_ROUNDS for value in values):
+                    find_counts(tree, before, after, probe.key, values)
         if condition:
             effective[condition] = differing[0][0]
     if not context:
@@ -300,6 +321,7 @@ def first_trial(study: Study) -> Trial | None:
         repairs = {key: REPAIRS[name] for key, value in study.kind.start.items()
                    if (name := key.rpartition(".")[2]) in REPAIRS and key not in study.changes
                    and (value is None or key.endswith("vision_config.num_attention_heads"))}
+        repairs |= {key: 1 for key in study.kind.start if key.endswith("pad_token_id")}
         if not repairs or not (whole := study.trial(repairs)):
             return None
         study.changes |= repairs
@@ -314,6 +336,14 @@ def first_trial(study: Study) -> Trial | None:
 def shorten(study: Study, whole: Trial) -> None:
     study.rounds = next((rounds for rounds in (2, 4, 6, 9)
                          if (short := study.trial({}, rounds)) and short.trees == whole.trees), ALL_ROUNDS)
+
+
+def stage_doubts(kind: Kind) -> Iterator[Expression]:
+    """A backbone picks its stages by indexing, which leaves no trace."""
+    for key, stages in kind.start.items():
+        if key.endswith(".out_indices") and stages:
+            yield "!=", ("len", key), len(stages)
+            yield from (("!=", f"{key}.{index}", stage) for index, stage in enumerate(stages))
 
 
 def derive_class(study: Study, name: str) -> Derived | None:
@@ -331,6 +361,7 @@ def derive_class(study: Study, name: str) -> Derived | None:
         tree.doubts += [("differs", f"{section}.model_type", usual) for section, usual in study.kind.sections.items()
                         if section in used and not any(f"{section}.".startswith(f"{outer}.") for outer in chosen)]
         tree.doubts += [("set", key) for key in sorted(study.kind.overriding)]
+        tree.doubts += stage_doubts(study.kind)
     return Derived(name, base.build.base_prefix, trees, base.build.values, dict(study.computed))
 
 

@@ -52,21 +52,21 @@ def unify(general: Expression, special: Expression, key: str, found: set[Express
     return bool(general == special)
 
 
-def spell(expression: Expression, name_of: Callable[[str], str], least: int = 0) -> str:
+def spell(expression: Expression, least: int = 0) -> str:
     if expression is None:
         return "?"
     if isinstance(expression, str):
-        return name_of(expression)
+        return expression
     if not isinstance(expression, tuple):
         number = int(expression) if expression == int(expression) else expression
         return repr(number) if number >= 0 else f"(0-{-number!r})"
     name, *operands = expression
     if name == "differs":
-        return f"differs({name_of(operands[0])},'{operands[1]}')"
+        return f"differs({operands[0]},'{operands[1]}')"
     if name == "bool":
-        return spell(operands[0], name_of, least)
+        return spell(operands[0], least)
     if name not in PRECEDENCE:
-        return f"{name}({','.join(spell(operand, name_of) for operand in operands)})"
+        return f"{name}({','.join(spell(operand) for operand in operands)})"
     level = PRECEDENCE[name]
-    text = spell(operands[0], name_of, level) + name + spell(operands[1], name_of, level + 1)
+    text: str = spell(operands[0], level) + name + spell(operands[1], level + 1)
     return f"({text})" if level < least else text

@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import inspect
-import os
 import re
 import signal
 import sys
@@ -62,7 +61,6 @@ def patch() -> None:
                 journal.reads.add(key)
         return read(config, name)
 
-    os.environ["HF_HUB_OFFLINE"] = "1"
     warnings.simplefilter("ignore")
     transformers.logging.set_verbosity(50)
     signal.signal(signal.SIGVTALRM, time_out)
@@ -127,14 +125,16 @@ def default_config(config_class: Any) -> Any:
 @cache
 def starting_values(config_class: Any) -> dict[str, Any]:
     """A config that builds, by dotted key: the defaults, and in sections what the outer config sets."""
-    values = {}
+    values: dict[str, Any] = {}
     for path, section in sections_of(default_config(config_class)):
         defaults = declared_defaults(type(section))
         if path:
-            alone = vars(default_config(type(section)))
+            alone = vars(default_config(section.__class__))
             defaults |= {name: value for name, value in vars(section).items()
                          if name[0] != "_" and value != alone.get(name) and (name in defaults or name not in alone)}
             defaults["model_type"] = section.model_type
+            if stages := vars(section).get("_out_indices"):
+                defaults["out_indices"] = list(stages)
         values |= {path + name: value for name, value in defaults.items()
                    if not isinstance(vars(section).get(name), Config)}
     return values
@@ -277,7 +277,7 @@ def saved_form(model: Any, state: dict[str, Any]) -> dict[str, Any]:
 def conversions_with_prefix(model: Any) -> Any:
     """If the loader adds or strips a prefix, which a fresh model is saved without."""
     mapping = sys.modules.get("transformers.conversion_mapping")
-    steps = own_conversions(type(model), model.config.model_type) if mapping else ()
+    steps = own_conversions(model.__class__, model.config.model_type) if mapping else ()
     if mapping and any(type(step).__name__ == "PrefixChange" for step in steps):
         return mapping.get_model_conversion_mapping(model, add_legacy=False)
     return None
@@ -315,8 +315,8 @@ def fold(entries: list[Entry], origins: dict[str, str], prefix: str, inner: Any)
     """Puts one entry in the place of an inner model's tensors, if only their prefix sets them apart from its own."""
     names = {entry.name for entry in entries if origins.get(entry.name, "").startswith(prefix)}
     state = {name: tensor.detach() for name, tensor in inner.state_dict(keep_vars=True).items()}
-    for own in (lambda: state, lambda: saved_form(inner, state)):
-        own_names = set(own())
+    for is_converted in (False, True):
+        own_names = set(saved_form(inner, state) if is_converted else state)
         start = min(names, default="").removesuffix(min(own_names, default=""))
         if start.endswith(".") and names == {start + name for name in own_names}:
             others = [entry for entry in entries if entry.name not in names]

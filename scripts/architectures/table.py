@@ -10,9 +10,12 @@ from typing import Any
 from .derive import Derived
 from .expression import Expression, keys_of, spell
 from .record import OPTIONAL, REQUIRED, Kind
-from .tree import Node, Shapes, nodes_of
+from .tree import Node, Shapes, fold_equal_layers, nodes_of
 
-FEWEST_SHARED_LINES = 3
+FEWEST_SHARED_LINES = 2
+# The library refused the values that were tried for these, but by its source they choose no tensors.
+HARMLESS = re.compile(r"softcap|n_group$|topk_group|time_step_limit|summary_activation|no_rope_layers|rope_type|"
+                      r"layer_types|conv_stride")
 Edition = tuple[Kind, list[Derived]]  # a model_type in one version of transformers
 
 
@@ -25,18 +28,18 @@ def expressions_in(node: Node) -> Iterator[Expression]:
 
 
 def spell_shapes(shapes: Shapes) -> str:
-    return "|".join(f"[{','.join(spell(axis, str) for axis in shape)}]" for shape in shapes) or "[*]"
+    return "|".join(f"[{','.join(spell(axis) for axis in shape)}]" for shape in shapes) or "[*]"
 
 
 def traits(node: Node) -> list[str]:
     words = [] if node.presence == REQUIRED else [node.presence]
     words += [spell_shapes(node.shapes)] if node.shapes is not None else []
-    words += [f"count={spell(node.count, str)}"] if node.count else []
+    words += [f"count={spell(node.count)}"] if node.count else []
     words += [f"model={node.section}"] if node.section else []
     words += ["embedding"] if node.is_embedding else []
-    words += [f"doubt={spell(doubt, str)}" for doubt in dict.fromkeys(node.doubts)]
+    words += [f"doubt={spell(doubt)}" for doubt in dict.fromkeys(node.doubts)]
     for case in dict.fromkeys(node.cases):
-        words += [f"if={spell(case.condition, str)}", case.presence or ""]
+        words += [f"if={spell(case.condition)}", case.presence or ""]
         words += [spell_shapes(case.shapes)] if case.shapes is not None else []
     return [word for word in words if word]
 
@@ -89,18 +92,23 @@ class Parts:
         return [" ".join((start, *words)), *self.body(part, depth + 1)]
 
 
+def rests_on(key: str, other: str, computed: dict[str, Expression]) -> bool:
+    rest = {name: expression for name, expression in computed.items() if name != key}
+    return any(name == other or rests_on(name, other, rest) for name in keys_of(computed.get(key)))
+
+
 def default_of(key: str, kind: Kind, derived: Derived) -> str | None:
     """What a key is when the config omits it: "none", a word, or an expression."""
-    if key in derived.computed:
+    if key in derived.computed and not rests_on(key, key, derived.computed):
         computed = derived.computed[key]
-        return ("=" if any(keys_of(computed)) else "") + spell(computed, str)
+        return ("=" if any(keys_of(computed)) else "") + spell(computed)
     if key.endswith("num_labels"):
         return f"=len({key.removesuffix('num_labels')}id2label)"
     stem, indices = key, list[str]()
     while stem and stem not in kind.defaults and stem not in derived.defaults:
         stem, _, index = stem.rpartition(".")
         indices.insert(0, index)
-    value = kind.defaults.get(stem)
+    value: Any = kind.defaults.get(stem)
     if value is None and isinstance(derived.defaults.get(stem), (bool, str)):
         value = derived.defaults[stem]
     if value is None and derived.defaults.get(stem) is not None:
@@ -112,7 +120,7 @@ def default_of(key: str, kind: Kind, derived: Derived) -> str | None:
         return f"list({len(value)})"
     if isinstance(value, str):
         return f"'{value}'" if re.fullmatch(r"[\w.-]+", value) else "?"
-    return "none" if value is None else spell(value, str) if isinstance(value, (int, float)) else "?"
+    return "none" if value is None else spell(value) if isinstance(value, (int, float)) else "?"
 
 
 def key_lines(kind: Kind, classes: list[Derived]) -> list[str]:
@@ -123,6 +131,7 @@ def key_lines(kind: Kind, classes: list[Derived]) -> list[str]:
 
     def add(key: str) -> None:
         if key not in lines:
+            lines[key] = ""
             for needed in keys_of(last.computed.get(key)):
                 add(needed)
             if key.endswith("num_labels"):
@@ -160,13 +169,33 @@ def block(model_type: str, editions: dict[str, Edition]) -> list[str]:
     return [f"type {model_type}", *lines]
 
 
+def tidy(classes: list[Derived]) -> None:
+    for tree in (tree for derived in classes for tree in derived.trees):
+        fold_equal_layers(tree)
+        tree.doubts = [doubt for doubt in tree.doubts if not any(map(HARMLESS.search, keys_of(doubt)))]
+
+
+def reconcile(editions: dict[str, Edition]) -> dict[str, Edition]:
+    """An older version alone cannot say how a newer one saves a class."""
+    (kind, newest), *older = editions.values()
+    unknown = set(kind.classes) - {derived.name for derived in newest}
+    for _, classes in older:
+        if newest:
+            classes[:] = [derived for derived in classes if derived.name not in unknown]
+        for tree in (tree for derived in classes for tree in derived.trees if not newest):
+            tree.doubts = [1]
+    return {version: edition for version, edition in editions.items() if edition[1]}
+
+
 def write_table(cache: Path, path: Path) -> None:
     types: dict[str, dict[str, Edition]] = {}
     for version in sorted((folder.name for folder in cache.iterdir()), reverse=True):
         for file in sorted((cache / version).glob("*.pickle")):
             for model_type, (kind, classes) in pickle.loads(file.read_bytes()).items():
+                tidy(classes)
                 # Some folders borrow the config of another.
                 is_own = file.stem.replace("_", "") in model_type.replace("-", "").replace("_", "")
-                if classes and (is_own or version not in types.get(model_type, {})):
+                if is_own or version not in types.get(model_type, {}):
                     types.setdefault(model_type, {})[version] = kind, classes
-    path.write_text("".join("\n".join(block(name, types[name])) + "\n\n" for name in sorted(types)))
+    blocks = [block(name, editions) for name in sorted(types) if (editions := reconcile(types[name]))]
+    path.write_text("".join("\n".join(lines) + "\n\n" for lines in blocks))

@@ -33,7 +33,8 @@ def sizes_in(arguments: tuple[Any, ...], options: dict[str, Any]) -> tuple[Any, 
     return tuple(first) if isinstance(first, (tuple, list)) else arguments
 
 
-def axes_after(name: str, source: Origin, result: Any, arguments: Any, options: dict[str, Any]) -> list[Any]:
+def axes_after(name: str, source: Origin, result: Any, arguments: tuple[Any, ...],
+               options: dict[str, Any]) -> list[Any]:
     """The axes of what a function made of a tensor. A wrong guess is found out when other sizes are tried."""
     axes = list(source.axes)
     if name in RESHAPING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ class Node:
 
     def __deepcopy__(self, memo: object) -> "Node":
         children = {name: child.__deepcopy__(memo) for name, child in self.children.items()}
-        return Node(**vars(self) | {"children": children, "cases": list(self.cases), "doubts": list(self.doubts)})
+        return replace(self, children=children, cases=list(self.cases), doubts=list(self.doubts))
 
 
 def nodes_of(node: Node) -> Iterator[Node]:
@@ -136,6 +136,24 @@ def loosen(node: Node, before: Node, after: Node) -> None:
             loosen(node.children[name], child, after.children[name])
         else:
             node.children[name].presence = OPTIONAL
+
+
+def find_counts(node: Node, before: Node, after: Node, key: str, values: tuple[int, int]) -> None:
+    """Gives a count to each list that grew with the key, though no loop over the key made it."""
+    names = tuple(set(tree.children) for tree in (before, after))
+    if not node.count and names == tuple(set(map(str, range(value))) for value in values):
+        node.count = key
+    for name in before.children.keys() & after.children.keys():
+        find_counts(node.children[name], before.children[name], after.children[name], key, values)
+
+
+def fold_equal_layers(node: Node) -> None:
+    """Nothing says that a list of equal layers always has just so many, unless it has a count."""
+    for child in node.children.values():
+        fold_equal_layers(child)
+    layers = list(node.children.values())
+    if len(layers) > 1 and all(map(str.isdigit, node.children)) and all(layer == layers[0] for layer in layers):
+        node.children = {EACH: replace(layers[0], presence=REQUIRED if node.count else OPTIONAL)}
 
 
 def add_cases(node: Node, before: Node, after: Node, condition: Expression) -> None:

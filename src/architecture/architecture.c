@@ -15,6 +15,11 @@ static bool has_own_model_code(const Doc *config)
     return false;
 }
 
+static bool is_true(const Doc *doc)
+{
+    return doc_is(doc, DOC_BOOL) && text_is_nocase(doc->text, "true");
+}
+
 static bool is_quantised(const Doc *config)
 {
     EACH_ITEM (item, config)
@@ -36,14 +41,14 @@ static uint64_t spare_layers(const Doc *config)
     return most;
 }
 
-static bool knows_most(const Match *match, const NameNode *names)
+static bool knows_most(const ModelMatch *match, const NameNode *names)
 {
     return match->recognised > names->tensors / 2;
 }
 
-static Match only_misfit(Arena *arena, Misfit misfit)
+static ModelMatch only_misfit(Arena *arena, Misfit misfit)
 {
-    Match match = {.certain = 1};
+    ModelMatch match = {.certain = 1};
     Misfit *kept = arena_copy(arena, &misfit, 1, sizeof misfit);
     if (kept)
         (void)PUSH(arena, &match.misfits, kept);
@@ -52,12 +57,12 @@ static Match only_misfit(Arena *arena, Misfit misfit)
 
 /* Looks for the model under a prefix that all the names share, such as the attribute of a training module. */
 static const NameNode *match_under_prefix(Matcher *matcher, const MatchRequest *request, const NameNode *names,
-                                          Match *match)
+                                          ModelMatch *match)
 {
     const NameNode *node = names;
     for (size_t i = 0; i < MOST_PREFIX_PARTS && node->first_child && !node->first_child->next_sibling; i++) {
         node = node->first_child;
-        Match inner = match_model(matcher, request, node);
+        ModelMatch inner = match_model(matcher, request, node);
         if (knows_most(&inner, names) && !inner.renamed) {
             *match = inner;
             return node;
@@ -96,7 +101,7 @@ static const char *find_other_type(Matcher *matcher, const NameNode *names)
         Arena scratch = {0};
         Matcher trial = {.arena = &scratch};
         MatchRequest request = {.architecture = table_parse(&scratch, block), .path = ""};
-        Match match = request.architecture ? match_model(&trial, &request, names) : (Match){0};
+        ModelMatch match = request.architecture ? match_model(&trial, &request, names) : (ModelMatch){0};
         bool fits = match.recognised == names->tensors && match.lists && !match.misfits.count;
         const char *model_type = fits ? text_clone(matcher->arena, request.architecture->model_type) : NULL;
         arena_discard(&scratch, matcher->arena);
@@ -106,7 +111,7 @@ static const char *find_other_type(Matcher *matcher, const NameNode *names)
 }
 
 /* Replaces the match where the names are not the architecture's at all. */
-static void consider_other_type(Matcher *matcher, const MatchRequest *request, const NameNode *names, Match *match)
+static void consider_other_type(Matcher *matcher, const MatchRequest *request, const NameNode *names, ModelMatch *match)
 {
     const char *other = find_other_type(matcher, names);
     bool knows_next_to_none = match->recognised <= names->tensors / 10 && request->class_name && !matcher->is_quantised;
@@ -121,7 +126,7 @@ static void consider_other_type(Matcher *matcher, const MatchRequest *request, c
         *match = only_misfit(matcher->arena, misfit);
 }
 
-static bool has_kind(const Match *match, MisfitKind kind)
+static bool has_kind(const ModelMatch *match, MisfitKind kind)
 {
     EACH (Misfit *const, misfit, &match->misfits)
         if ((*misfit)->kind == kind)
@@ -129,14 +134,14 @@ static bool has_kind(const Match *match, MisfitKind kind)
     return false;
 }
 
-static void make_uncertain(Match *match)
+static void make_uncertain(ModelMatch *match)
 {
     EACH (Misfit *const, misfit, &match->misfits)
         (*misfit)->is_certain = false;
 }
 
 /* A file that the loader does not read by itself may be keyed as its trainer had it. */
-static void drop_prefixes(Match *match)
+static void drop_prefixes(ModelMatch *match)
 {
     size_t kept = 0;
     EACH (Misfit *const, misfit, &match->misfits)
@@ -145,16 +150,16 @@ static void drop_prefixes(Match *match)
     match->misfits.count = kept;
 }
 
-static Match match_known_type(Matcher *matcher, const MatchRequest *request, const NameNode *names, bool must_load)
+static ModelMatch match_known_type(Matcher *matcher, const MatchRequest *request, const NameNode *names, bool must_load)
 {
-    Match match = match_model(matcher, request, names);
+    ModelMatch match = match_model(matcher, request, names);
     const NameNode *prefix = knows_most(&match, names) ? NULL : match_under_prefix(matcher, request, names, &match);
     if (prefix) {
         const Tensor *tensor = name_any_tensor(prefix);
         Misfit misfit = {.kind = MISFIT_PREFIX, .is_certain = true, .name = tensor->name, .tensor = tensor, .keys = ""};
         misfit.expected = name_path(matcher->arena, prefix);
         misfit.times = 1;
-        Match prefixed = only_misfit(matcher->arena, misfit);
+        ModelMatch prefixed = only_misfit(matcher->arena, misfit);
         if (prefixed.misfits.count)
             (void)PUSH(matcher->arena, &match.misfits, prefixed.misfits.items[0]);
     }
@@ -163,7 +168,7 @@ static Match match_known_type(Matcher *matcher, const MatchRequest *request, con
         drop_prefixes(&match);
     if (!(knows_most(&match, names) && (must_load || match.lists)) && !(must_load && is_flattened))
         make_uncertain(&match);
-    if (must_load && !is_flattened && (match.renamed || !knows_most(&match, names)))
+    if (must_load && !is_flattened && has_kind(&match, MISFIT_MISSING) && (match.renamed || !knows_most(&match, names)))
         consider_other_type(matcher, request, names, &match);
     return match;
 }
@@ -215,14 +220,14 @@ static Misfits find_causes(Arena *arena, Misfits *misfits)
 }
 
 static void fit_known_type(Matcher *matcher, const Architecture *architecture, const FitQuestion *question,
-                           const NameNode *names, Fit *fit)
+                           const NameNode *names, ConfigFit *fit)
 {
     MatchRequest request = {.architecture = architecture, .config = question->config, .path = ""};
     if (fit->class_name && architecture_has_class(architecture, fit->class_name))
         request.class_name = fit->class_name;
     request.needs_head = request.class_name && !question->head_is_optional;
     bool is_built_as_in_table = question->is_loader_config && !fit->has_own_code;
-    Match match = match_known_type(matcher, &request, names, question->has_loader_name && is_built_as_in_table);
+    ModelMatch match = match_known_type(matcher, &request, names, question->has_loader_name && is_built_as_in_table);
     if (!is_built_as_in_table)
         make_uncertain(&match);
     fit->embedding = match.embedding;
@@ -238,14 +243,16 @@ static void fit_known_type(Matcher *matcher, const Architecture *architecture, c
     }
 }
 
-Fit architecture_fit(Arena *arena, const FitQuestion *question)
+ConfigFit architecture_fit(Arena *arena, const FitQuestion *question)
 {
     const Doc *config = question->config;
-    Fit fit = {.model_type = doc_text(doc_get(config, "model_type")), .has_own_code = has_own_model_code(config)};
+    ConfigFit fit = {.model_type = doc_text(doc_get(config, "model_type")), .has_own_code = has_own_model_code(config)};
     if (!fit.model_type)
         return fit;
     fit.class_name = doc_text(doc_at(config, "architectures.0"));
     Matcher matcher = {.arena = arena, .is_quantised = is_quantised(config), .spare_layers = spare_layers(config)};
+    matcher.says_tied =
+        is_true(doc_get(config, "tie_word_embeddings")) || is_true(doc_at(config, "text_config.tie_word_embeddings"));
     const Architecture *architecture = matcher_find(&matcher, fit.model_type);
     const NameNode *names = name_tree_build(arena, question->tensors);
     fit.is_in_table = architecture;

@@ -24,9 +24,9 @@ typedef struct {
     size_t recognised;       /* of the tensors; 0 if only rules of thumb applied */
     Misfits misfits;         /* one for each cause. They are all certain, or else the verdict is unconfirmed */
     const Tensor *embedding; /* the input embedding, which has a row for each token; NULL if it is not known */
-} Fit;
+} ConfigFit;
 
 /* The result borrows from the question. */
-Fit architecture_fit(Arena *arena, const FitQuestion *question);
+ConfigFit architecture_fit(Arena *arena, const FitQuestion *question);
 
 #endif

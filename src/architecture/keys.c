@@ -5,7 +5,7 @@
 typedef struct {
     const ConfigKeys *keys;
     Grounds *grounds;
-} Lookup;
+} KeyLookup;
 
 static Value value_of(const Doc *doc)
 {
@@ -71,12 +71,16 @@ static bool has_known_default(const ConfigKeys *keys, const TableKey *key)
     return is_stated || text_is(key->fallback, "none");
 }
 
-static bool is_plain_number(const char *expression)
+/* Some sizes may be null, or have an item for each axis or layer. Text or a map is never one. */
+static bool can_be_size(const TableKey *key, const Doc *stated)
 {
-    return !expression[strspn(expression, "0123456789")];
+    bool is_size = !key->fallback[strspn(key->fallback, "0123456789")];
+    if (doc_is(stated, DOC_NULL))
+        return !is_size || !word_in(key->name, "hidden_size d_model n_embd");
+    return !is_size || !(doc_is(stated, DOC_TEXT) || doc_is(stated, DOC_MAP));
 }
 
-static void note_use(const Lookup *lookup, UsedKey used)
+static void note_use(const KeyLookup *lookup, UsedKey used)
 {
     const ConfigKeys *keys = lookup->keys;
     Grounds *grounds = lookup->grounds;
@@ -92,7 +96,7 @@ static void note_use(const Lookup *lookup, UsedKey used)
 
 static Value look_up(void *context, const char *name, size_t length)
 {
-    const Lookup *lookup = context;
+    const KeyLookup *lookup = context;
     const ConfigKeys *keys = lookup->keys;
     const TableKey *key = map_get_bytes(&keys->edition->keys, name, length);
     if (!key || !keys->config)
@@ -107,7 +111,7 @@ static Value look_up(void *context, const char *name, size_t length)
     else if (has_known_default(keys, key))
         used.value = keys_evaluate(keys, &fallback, NULL);
     if (lookup->grounds) {
-        lookup->grounds->is_invalid |= used.value.kind == VALUE_TEXT && is_plain_number(key->fallback);
+        lookup->grounds->is_invalid |= !can_be_size(key, used.stated);
         note_use(lookup, used);
     }
     return used.value;
@@ -115,7 +119,7 @@ static Value look_up(void *context, const char *name, size_t length)
 
 Value keys_evaluate(const ConfigKeys *keys, const char **text, Grounds *grounds)
 {
-    Lookup lookup = {keys, grounds};
+    KeyLookup lookup = {keys, grounds};
     Evaluation evaluation = {.look_up = look_up, .context = &lookup};
     Value value = evaluate(&evaluation, text);
     if (grounds)

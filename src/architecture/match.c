@@ -26,7 +26,7 @@ typedef struct {
     VEC(const Tensor *) copies; /* of tied tensors */
     VEC(Absence) absences;
     Misfit *prefixed, *flattened;
-    Match match;
+    ModelMatch match;
 } ClassWalk;
 
 const Architecture *matcher_find(Matcher *matcher, const char *model_type)
@@ -77,7 +77,7 @@ static bool is_packed(const ClassWalk *walk, const Tensor *tensor)
     return !is_plain_float || (walk->matcher->is_quantised && is_one_column);
 }
 
-static void keep_larger_embedding(Match *match, const Tensor *tensor)
+static void keep_larger_embedding(ModelMatch *match, const Tensor *tensor)
 {
     if (tensor && tensor->rank == 2 && (!match->embedding || tensor->shape[0] > match->embedding->shape[0]))
         match->embedding = tensor;
@@ -89,7 +89,7 @@ static void match_tensor(ClassWalk *walk, const Row *row, const Tensor *tensor, 
     walk->match.recognised++;
     if (row->is_embedding)
         keep_larger_embedding(&walk->match, tensor);
-    if (state->presence == PRESENCE_COPY)
+    if (state->presence == ROW_COPY)
         (void)PUSH(walk->matcher->arena, &walk->copies, tensor);
     ShapeFit fit = is_packed(walk, tensor) ? SHAPE_NOT_COMPARED : shapes_compare(&state->shapes, tensor);
     walk->match.compared += fit == SHAPE_FITS;
@@ -107,7 +107,7 @@ static bool is_required(const ClassWalk *walk, const Row *row)
 {
     const RowState *state = row_state(&walk->rows, row);
     bool is_empty_list = row->count && !(state->count.kind == VALUE_NUMBER && state->count.number > 0);
-    return state->presence == PRESENCE_REQUIRED && !state->is_in_doubt && !is_empty_list;
+    return state->presence == ROW_REQUIRED && !state->is_in_doubt && !is_empty_list;
 }
 
 /* The first tensor or inner model that a row needs, and its name from the row down. NULL if it needs none. */
@@ -127,7 +127,7 @@ static const Row *first_required(const ClassWalk *walk, const Row *row, const ch
             *name = text_format(walk->matcher->arena, "%s.%s", own, rest);
             return required;
         }
-        has_copy |= row_state(&walk->rows, *child)->presence != PRESENCE_OPTIONAL || (*child)->cases.count;
+        has_copy |= row_state(&walk->rows, *child)->presence != ROW_OPTIONAL || (*child)->cases.count;
     }
     /* Its layers hold one thing or another, and this one holds nothing. */
     return has_copy || row->count ? NULL : row;
@@ -146,17 +146,19 @@ static bool has_tied_copy(const ClassWalk *walk, const Row *row)
 static void note_absent(ClassWalk *walk, const Row *row, const NameNode *parent, bool is_replaced, bool is_in_doubt)
 {
     RowState *state = row_state(&walk->rows, row);
-    if (!is_required(walk, row) || (is_replaced && (row->shapes || walk->matcher->is_quantised)))
+    if (!is_required(walk, row))
         return;
     const char *name;
     const Row *required = state->misfit ? row : first_required(walk, row, &name);
     if (!required)
         return;
     walk->match.renamed += is_replaced;
-    if (repeat_misfit(state))
+    if ((is_replaced && walk->matcher->is_quantised) || repeat_misfit(state))
         return;
     Misfit misfit = {.kind = MISFIT_MISSING, .name = path_under(walk->matcher->arena, parent, name), .keys = ""};
     const char *because = state->because ? state->because : row_state(&walk->rows, required)->because;
+    if (because && walk->matcher->says_tied && strstr(because, "tie_word_embeddings"))
+        return;
     if (because)
         misfit_blame(&misfit, &walk->rows.keys, because, UINT64_MAX);
     misfit.kind = MISFIT_MISSING;
@@ -207,7 +209,7 @@ static void match_count(ClassWalk *walk, const Row *row, const NameNode *node, b
     }
     if (is_known && !found) {
         /* The layers or experts are all in one tensor, or under other names. */
-        walk->match.renamed += !walk->matcher->is_quantised;
+        walk->match.renamed++;
         if (walk->matcher->is_quantised)
             return;
     }
@@ -241,8 +243,8 @@ static void match_inner_model(ClassWalk *walk, const Row *row, const NameNode *n
     if (!doc_is(request.config, DOC_MAP))
         request.config = NULL;
     is_in_doubt |= !request.config || doc_get(request.config, "auto_map");
-    Match inner = match_model(matcher, &request, node);
-    Match *match = &walk->match;
+    ModelMatch inner = match_model(matcher, &request, node);
+    ModelMatch *match = &walk->match;
     match->recognised += inner.recognised;
     match->compared += inner.compared;
     match->lists += inner.lists;
@@ -288,15 +290,21 @@ static bool is_head(const ClassWalk *walk, const Row *parent, const Row *row)
            row_child(walk->base, row->name, strlen(row->name)) != row;
 }
 
-/* Marks the rows that it finds as seen under `owner`. Returns how many tensors have no row. */
-static size_t match_children(ClassWalk *walk, const Row *row, const NameNode *owner, const NameNode *node,
-                             bool is_in_doubt)
+/* The tensors of a module that no row names. */
+typedef struct {
+    size_t of_weights; /* they may stand for its own: a quantiser's scales, or the factors of a weight */
+    size_t in_modules;
+} Unknown;
+
+/* Marks the rows that it finds as seen under `owner`. */
+static void match_children(ClassWalk *walk, const Row *row, const NameNode *owner, const NameNode *node,
+                           bool is_in_doubt, Unknown *unknown)
 {
-    size_t unknown = 0;
     EACH_CHILD(child, node)
     {
         const Row *found = row_for(row, child);
-        if (found && is_head(walk, row, found) && !walk->request->needs_head) {
+        bool is_optional_head = found && !walk->request->needs_head && is_head(walk, row, found);
+        if (is_optional_head || (!found && name_is_in(child, old_buffers))) {
             walk->match.recognised += child->tensors;
         } else if (found && child->tensor) {
             match_tensor(walk, found, child->tensor, is_in_doubt);
@@ -304,18 +312,18 @@ static size_t match_children(ClassWalk *walk, const Row *row, const NameNode *ow
             match_module(walk, found, child, is_in_doubt);
         } else if (!child->tensor && name_is_in(child, wrappers)) {
             note_wrapper(walk, child, is_in_doubt);
-            unknown += match_children(walk, row, owner, child, is_in_doubt);
-        } else if (name_is_in(child, old_buffers)) {
-            walk->match.recognised += child->tensors;
+            match_children(walk, row, owner, child, is_in_doubt, unknown);
+        } else if (child->tensor && name_is_in(child, flat_parameters)) {
+            note_wrapper(walk, child, is_in_doubt);
+            unknown->in_modules++;
+        } else if (child->tensor || name_is_in(child, "weight parametrizations")) {
+            unknown->of_weights += child->tensors;
         } else {
-            if (child->tensor && name_is_in(child, flat_parameters))
-                note_wrapper(walk, child, is_in_doubt);
-            unknown += child->tensors;
+            unknown->in_modules += child->tensors;
         }
         if (found)
             row_state(&walk->rows, found)->seen_under = owner;
     }
-    return unknown;
 }
 
 static bool holds_a_tensor(const Row *row)
@@ -328,28 +336,29 @@ static bool holds_a_tensor(const Row *row)
 
 static void match_module(ClassWalk *walk, const Row *row, const NameNode *node, bool is_in_doubt)
 {
-    const RowState *state = row_state(&walk->rows, row);
-    is_in_doubt |= state->is_in_doubt;
+    is_in_doubt |= row_state(&walk->rows, row)->is_in_doubt;
     if (row->section) {
         match_inner_model(walk, row, node, is_in_doubt);
         return;
     }
     size_t recognised = walk->match.recognised;
-    size_t unknown = match_children(walk, row, node, node, is_in_doubt);
-    bool is_mostly_known = walk->match.recognised - recognised > unknown;
-    if (unknown && row != walk->root && holds_a_tensor(row))
-        walk->match.recognised += unknown; /* a quantiser's scales, or the factors of a weight */
+    Unknown unknown = {0};
+    match_children(walk, row, node, node, is_in_doubt, &unknown);
+    bool is_mostly_known = walk->match.recognised - recognised > unknown.of_weights + unknown.in_modules;
+    if (unknown.of_weights && row != walk->root && holds_a_tensor(row))
+        walk->match.recognised += unknown.of_weights;
     if (row->count)
         match_count(walk, row, node, is_in_doubt);
-    EACH (Row *const, child, &row->children) {
-        bool is_counted = text_is((*child)->name, "#") || (row->count && is_ascii_digit(*(*child)->name));
-        if (row_state(&walk->rows, *child)->seen_under == node || is_counted)
+    EACH (Row *const, item, &row->children) {
+        const Row *child = *item;
+        bool is_counted = *child->name == '#' || (row->count && is_ascii_digit(*child->name));
+        if (row_state(&walk->rows, child)->seen_under == node || is_counted || (child->shapes && unknown.of_weights))
             continue;
         /* Another head does not stand in for this one. */
-        if (!is_head(walk, row, *child))
-            note_absent(walk, *child, node, unknown > 0, is_in_doubt);
+        if (!is_head(walk, row, child))
+            note_absent(walk, child, node, unknown.of_weights || unknown.in_modules, is_in_doubt);
         else if (walk->request->needs_head)
-            note_absent(walk, *child, node, !is_mostly_known, is_in_doubt);
+            note_absent(walk, child, node, !is_mostly_known, is_in_doubt);
     }
 }
 
@@ -383,7 +392,7 @@ static void count_misfits(ClassWalk *walk)
     EACH (const Absence, absence, &walk->absences)
         if (absence->misfit && absence->misfit->times == 1 && has_tied_copy(walk, absence->row))
             absence->misfit->times = 0;
-    Match *match = &walk->match;
+    ModelMatch *match = &walk->match;
     size_t kept = 0;
     EACH (Misfit *const, misfit, &match->misfits) {
         *((*misfit)->is_certain ? &match->certain : &match->uncertain) += (*misfit)->times;
@@ -393,8 +402,8 @@ static void count_misfits(ClassWalk *walk)
     match->misfits.count = kept;
 }
 
-static Match match_class(Matcher *matcher, const MatchRequest *request, const ModelClass *model_class,
-                         const NameNode *node)
+static ModelMatch match_class(Matcher *matcher, const MatchRequest *request, const ModelClass *model_class,
+                              const NameNode *node)
 {
     Arena *arena = matcher->arena;
     ClassWalk walk = {.matcher = matcher, .request = request, .root = model_class->root};
@@ -419,33 +428,35 @@ static Match match_class(Matcher *matcher, const MatchRequest *request, const Mo
     return walk.match;
 }
 
-static bool knows_about_as_much(const Match *a, size_t tensors)
+static bool knows_about_as_much(const ModelMatch *a, size_t tensors)
 {
     return a->recognised >= tensors - tensors / 10;
 }
 
 /* One that leaves the names unexplained has nothing to object to, so knowing them comes first. */
-static bool is_better(const Match *a, const Match *b)
+static bool is_better(const ModelMatch *a, const ModelMatch *b)
 {
     if (!knows_about_as_much(a, b->recognised) || !knows_about_as_much(b, a->recognised))
         return a->recognised > b->recognised;
+    if (a->renamed != b->renamed)
+        return a->renamed < b->renamed;
     if (a->certain + a->uncertain != b->certain + b->uncertain)
         return a->certain + a->uncertain < b->certain + b->uncertain;
     return a->certain != b->certain ? a->certain < b->certain : a->recognised > b->recognised;
 }
 
-Match match_model(Matcher *matcher, const MatchRequest *request, const NameNode *node)
+ModelMatch match_model(Matcher *matcher, const MatchRequest *request, const NameNode *node)
 {
-    Match best = {0};
+    ModelMatch best = {0};
     bool is_first = true;
     EACH (const ModelClass, model_class, &request->architecture->classes) {
         if (request->class_name && !word_in(request->class_name, model_class->names))
             continue;
-        Match match = match_class(matcher, request, model_class, node);
+        ModelMatch match = match_class(matcher, request, model_class, node);
         if (is_first || is_better(&match, &best))
             best = match;
         is_first = false;
-        if (!best.misfits.count && knows_about_as_much(&best, node->tensors))
+        if (!best.misfits.count && !best.renamed && knows_about_as_much(&best, node->tensors))
             break;
     }
     return best;

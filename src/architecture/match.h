@@ -10,6 +10,7 @@
 typedef struct {
     Arena *arena;
     bool is_quantised;
+    bool says_tied;        /* at the top or for the text model: versions differ in which of the two they heed */
     uint64_t spare_layers; /* that may follow the last one, for multi-token prediction */
     Map architectures;     /* those that were parsed, by model_type */
 } Matcher;
@@ -31,7 +32,7 @@ typedef struct {
     size_t certain, uncertain;
     Misfits misfits; /* one for each row of the table */
     const Tensor *embedding;
-} Match;
+} ModelMatch;
 
 /* NULL if the table does not have it. */
 const Architecture *matcher_find(Matcher *matcher, const char *model_type);
@@ -39,6 +40,6 @@ const Architecture *matcher_find(Matcher *matcher, const char *model_type);
 bool architecture_has_class(const Architecture *architecture, const char *class_name);
 
 /* The best of the classes and editions that the request admits. */
-Match match_model(Matcher *matcher, const MatchRequest *request, const NameNode *node);
+ModelMatch match_model(Matcher *matcher, const MatchRequest *request, const NameNode *node);
 
 #endif

@@ -5,7 +5,7 @@ static void apply_cases(const ConfigKeys *keys, const Row *row, RowState *state)
 {
     const char *shapes = row->shapes;
     size_t shape_cases = 0;
-    Presence presence = PRESENCE_UNSTATED;
+    RowPresence presence = ROW_UNSTATED;
     EACH (const RowCase, item, &row->cases) {
         Truth truth = keys_test(keys, item->condition);
         if (item->presence && (truth == TRUTH_YES || !state->because))
@@ -15,7 +15,7 @@ static void apply_cases(const ConfigKeys *keys, const Row *row, RowState *state)
         if (item->shapes)
             shapes = truth == TRUTH_YES && !shape_cases ? item->shapes : NULL;
         shape_cases += item->shapes != NULL;
-        Presence implied =
+        RowPresence implied =
             truth == TRUTH_UNKNOWN && item->presence && item->presence < row->presence ? row->presence : item->presence;
         if (implied > presence)
             presence = implied;

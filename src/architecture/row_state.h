@@ -6,8 +6,8 @@
 #include "architecture/shape.h"
 
 typedef struct {
-    Presence presence;   /* unstated until the row is first asked for */
-    const char *because; /* the condition that makes it required, or that would excuse it */
+    RowPresence presence; /* unstated until the row is first asked for */
+    const char *because;  /* the condition that makes it required, or that would excuse it */
     bool is_in_doubt;
     ExpectedShapes shapes;
     Value count;

@@ -85,7 +85,7 @@ static Row *new_row(TableParser *parser, const char *name)
 {
     Row *row = NEW(parser->arena, Row);
     if (row)
-        *row = (Row){.name = name, .index = parser->architecture->row_count++, .presence = PRESENCE_REQUIRED};
+        *row = (Row){.name = name, .index = parser->architecture->row_count++, .presence = ROW_REQUIRED};
     return row;
 }
 
@@ -101,17 +101,17 @@ static bool use_part(const TableParser *parser, Row *row, const char *number)
 static bool parse_trait(TableParser *parser, Row *row, const char *word)
 {
     RowCase *last_case = row->cases.count ? LAST(&row->cases) : NULL;
-    Presence *presence = last_case ? &last_case->presence : &row->presence;
+    RowPresence *presence = last_case ? &last_case->presence : &row->presence;
     const char **shapes = last_case ? &last_case->shapes : &row->shapes;
     const char *value;
     if (*word == '[')
         *shapes = word;
     else if (text_is(word, "?"))
-        *presence = PRESENCE_OPTIONAL;
+        *presence = ROW_OPTIONAL;
     else if (text_is(word, "~"))
-        *presence = PRESENCE_COPY;
+        *presence = ROW_COPY;
     else if (text_is(word, "!"))
-        *presence = PRESENCE_REQUIRED;
+        *presence = ROW_REQUIRED;
     else if (text_is(word, "embedding"))
         row->is_embedding = true;
     else if ((value = after(word, "count=")))

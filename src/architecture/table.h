@@ -26,11 +26,11 @@
 
 #include "base/map.h"
 
-typedef enum { PRESENCE_UNSTATED, PRESENCE_REQUIRED, PRESENCE_COPY, PRESENCE_OPTIONAL } Presence;
+typedef enum { ROW_UNSTATED, ROW_REQUIRED, ROW_COPY, ROW_OPTIONAL } RowPresence;
 
 typedef struct {
     const char *condition;
-    Presence presence;
+    RowPresence presence;
     const char *shapes;
 } RowCase;
 
@@ -40,7 +40,7 @@ typedef VEC(Row *) Rows;
 struct Row {
     const char *name; /* one part of a dotted name */
     size_t index;     /* among all the rows of its architecture */
-    Presence presence;
+    RowPresence presence;
     const char *shapes; /* NULL unless it is a tensor */
     const char *count;
     const char *section;

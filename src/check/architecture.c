@@ -89,7 +89,7 @@ static const char *find_fitting_entry(Checker *checker, const File *config, cons
     return NULL;
 }
 
-static void flag_misfits(Checker *checker, const File *config, const Model *model, const Fit *fit)
+static void flag_misfits(Checker *checker, const File *config, const Model *model, const ConfigFit *fit)
 {
     const char *other = find_fitting_entry(checker, config, model);
     EACH (Misfit *const, item, &fit->misfits) {
@@ -108,7 +108,7 @@ static void flag_misfits(Checker *checker, const File *config, const Model *mode
     check_skipped(checker, CHECK_CONFIG, "the tensors contradict it");
 }
 
-static void note_unconfirmed(Checker *checker, const File *config, const Model *model, const Fit *fit)
+static void note_unconfirmed(Checker *checker, const File *config, const Model *model, const ConfigFit *fit)
 {
     const char *why = "the tensors are not named as its model_type has them";
     if (fit->has_own_code)
@@ -128,7 +128,7 @@ static void note_unconfirmed(Checker *checker, const File *config, const Model *
         ->hint = "load the model once to be sure that it fits";
 }
 
-static void record_fit(Checker *checker, const File *config, const Model *model, const Fit *fit)
+static void record_fit(Checker *checker, const File *config, const Model *model, const ConfigFit *fit)
 {
     const char *detail = "the tensors have its width and depth";
     if (fit->recognised == model->tensors.count)
@@ -154,7 +154,7 @@ void check_architecture(Checker *checker, const Model *model)
     }
     Arena scratch = {0};
     FitQuestion question = ask(&scratch, config, model);
-    Fit fit = architecture_fit(&scratch, &question);
+    ConfigFit fit = architecture_fit(&scratch, &question);
     /* check_config may yet hold that one to the manifest, and says so if it cannot. */
     bool is_entry_config = checker->bound->config && checker->bound->config->file == config;
     if (fit.verdict == FIT_CONTRADICTED)

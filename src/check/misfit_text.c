@@ -12,7 +12,7 @@ static const char *and_more(Arena *arena, const Misfit *misfit)
     return text_format(arena, " (and %s more like it)", show_grouped(misfit->times - 1).text);
 }
 
-static MisfitText foreign_text(Arena *arena, const Fit *fit, const Misfit *misfit, const char *config,
+static MisfitText foreign_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit, const char *config,
                                const char *weights)
 {
     const char *naming = misfit->expected ? text_format(arena, "as in %s", misfit->expected)
@@ -46,7 +46,7 @@ static MisfitText count_text(Arena *arena, const Misfit *misfit, const char *con
                         text_format(arena, "transformers would leave out %s and any after it", first), NULL};
 }
 
-static MisfitText missing_text(Arena *arena, const Fit *fit, const Misfit *misfit, const char *config,
+static MisfitText missing_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit, const char *config,
                                const char *weights)
 {
     const char *fault = text_format(arena, "%s calls for %s, as %s%s%s, but %s has none%s", config, misfit->name,
@@ -63,7 +63,8 @@ static MisfitText prefix_text(Arena *arena, const Misfit *misfit, const char *co
                         NULL};
 }
 
-MisfitText misfit_text(Arena *arena, const Fit *fit, const Misfit *misfit, const char *config, const char *weights)
+MisfitText misfit_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit, const char *config,
+                       const char *weights)
 {
     switch (misfit->kind) {
     case MISFIT_INVALID:

@@ -13,6 +13,7 @@ typedef struct {
 } MisfitText;
 
 /* `config` and `weights` are what to call the two. */
-MisfitText misfit_text(Arena *arena, const Fit *fit, const Misfit *misfit, const char *config, const char *weights);
+MisfitText misfit_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit, const char *config,
+                       const char *weights);
 
 #endif

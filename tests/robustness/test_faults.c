@@ -226,6 +226,21 @@ TEST(verify_a_shard_index)
     fail_verify("root/model.safetensors.index.json", "jobs=1 strict", CKPTCHECK_PASS);
 }
 
+static void list_config(const char *text)
+{
+    Bytes config = new_bytes();
+    put_text(&config, text);
+    write_listed("root", "config.json", config);
+}
+
+TEST(verify_a_config_that_does_not_fit)
+{
+    uint64_t seed = 5;
+    write_listed("root", "model.safetensors", make_model(&seed, "norm.weight", SMALL_MODEL, ""));
+    list_config("{\"model_type\": \"llama\", \"hidden_size\": 16, \"auto_map\": {\"AutoProcessor\": \"a.B\"}}");
+    fail_verify("root", "jobs=1", CKPTCHECK_FAIL);
+}
+
 TEST(verify_onnx_with_its_data)
 {
     list_fixture("external.onnx", "onnx/external.onnx");
@@ -355,6 +370,7 @@ int main(void)
         SANDBOXED(verify_a_release_with_a_stray),
         SANDBOXED(verify_steps_whose_files_must_be_found),
         SANDBOXED(verify_a_shard_index),
+        SANDBOXED(verify_a_config_that_does_not_fit),
         SANDBOXED(verify_onnx_with_its_data),
         SANDBOXED(verify_deflated_zips),
         SANDBOXED(verify_keras_flax_and_tflite),
