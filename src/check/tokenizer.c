@@ -6,6 +6,7 @@ typedef struct {
     Checker *checker;
     const Tensor *embedding;
     uint64_t rows;
+    uint64_t most_rows;      /* of any embedding or head: a decoder may have a vocabulary of its own */
     VEC(const File *) files; /* those with a vocabulary */
     VocabularyKind preferred;
     Map special_texts, needed_texts;
@@ -121,7 +122,7 @@ static void consider_vocabulary(const TokenCheck *check, const File *file, Exces
 static void consider_id(const TokenCheck *check, Excess excess, const char *key, const Doc *value, Excess *worst)
 {
     Count id = doc_is(value, DOC_NUMBER) ? doc_count(value) : (Count){0};
-    if (!id.known || id.value < check->rows)
+    if (!id.known || id.value < check->most_rows)
         return;
     excess.line = value->line;
     excess.id = id.value;
@@ -142,6 +143,24 @@ static void consider_ids(const TokenCheck *check, const File *file, bool is_harm
         EACH_ITEM (item, value)
             consider_id(check, excess, keys[i], item->value, worst);
     }
+}
+
+static uint64_t find_most_rows(const Model *model, uint64_t rows)
+{
+    for (size_t i = 0; i < model->tensors.count; i++) {
+        const Tensor *tensor = model->tensors.items[i];
+        if (tensor->rank == 2 && tensor->shape[0] > rows && has_word_nocase(tensor->name, "embed embeddings lm_head") &&
+            !has_word_nocase(tensor->name, "position positions pos"))
+            rows = tensor->shape[0];
+    }
+    return rows;
+}
+
+static bool generates_text(const Checker *checker, const Model *model)
+{
+    const char *class = doc_text(doc_at(sound_document(checker, model->config), "architectures.0"));
+    return folder_item(model->beside, "generation_config.json") ||
+           (class && (ends_with_nocase(class, "ForCausalLM") || ends_with_nocase(class, "LMHeadModel")));
 }
 
 static void flag_excess(const TokenCheck *check, const Excess *excess)
@@ -168,14 +187,14 @@ void check_tokenizer(Checker *checker, const Model *model)
     if (!check.embedding)
         return;
     check.rows = check.embedding->shape[0];
+    check.most_rows = find_most_rows(model, check.rows);
     gather_files(&check, model->beside);
     Excess worst = {0};
     for (size_t i = 0; i < check.files.count; i++)
         consider_vocabulary(&check, check.files.items[i], &worst);
+    consider_ids(&check, model_document(model, "generation_config.json"), false, &worst);
     /* A model that generates nothing often keeps its class's default ids, and never uses them. */
-    const File *generation = model_document(model, "generation_config.json");
-    consider_ids(&check, generation, false, &worst);
-    consider_ids(&check, model->config, !generation && !check.files.count, &worst);
+    consider_ids(&check, model->config, !generates_text(checker, model), &worst);
     if (worst.file)
         flag_excess(&check, &worst);
 }

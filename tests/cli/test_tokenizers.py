@@ -68,6 +68,13 @@ class Tokenizers(Case):
             config["pad_token_id"] = ROWS
         self.verify().warns("tokenizer-mismatch", path="config.json")
 
+    def test_default_ids_of_a_model_that_generates_nothing(self):
+        self.beside({"tokenizer.json": tokenizer()})
+        (self.root / "generation_config.json").unlink()
+        with editing(self.root / "config.json") as config:
+            config |= {"eos_token_id": 50256, "architectures": ["GPT2Model"]}
+        self.verify().is_clean().notes("tokenizer-mismatch")
+
     def test_empty_or_cut_short(self):
         for name, content in (("tokenizer.json", ""), ("tokenizer.json", '{"model": {"vocab": {"a": 0'),
                               ("vocab.txt", ""), ("tokenizer_config.json", "{"), ("generation_config.json", "{"),
