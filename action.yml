@@ -39,6 +39,12 @@ inputs:
     description: Rules to lower to notes, one RULE or RULE:GLOB a line
   deny:
     description: Rules to raise to errors, one a line, besides digest-undeclared and duplicate-checkpoint
+  public-key:
+    description: A PEM file with the public key that must have signed the release
+  ca:
+    description: A PEM file with the authority whose certificate must have signed the release
+  identity:
+    description: The URI that the signer's certificate must name
   executable:
     description: An installed ckptcheck to run; without it the action builds its own
 
@@ -72,4 +78,7 @@ runs:
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_ALLOW: ${{ inputs.allow }}
         INPUT_DENY: ${{ inputs.deny }}
+        INPUT_PUBLIC_KEY: ${{ inputs.public-key }}
+        INPUT_CA: ${{ inputs.ca }}
+        INPUT_IDENTITY: ${{ inputs.identity }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}

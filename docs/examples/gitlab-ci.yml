@@ -19,6 +19,9 @@ verify-release:
         git show "$CI_MERGE_REQUEST_DIFF_BASE_SHA:release/manifest.json" >/tmp/published.json
         set -- "$@" --baseline /tmp/published.json
       fi
+      [ -z "${CKPTCHECK_PUBLIC_KEY:-}" ] || set -- "$@" --public-key "$CKPTCHECK_PUBLIC_KEY"
+      [ -z "${CKPTCHECK_CA:-}" ] || set -- "$@" --ca "$CKPTCHECK_CA"
+      [ -z "${CKPTCHECK_IDENTITY:-}" ] || set -- "$@" --identity "$CKPTCHECK_IDENTITY"
       /tmp/ckptcheck/scripts/run verify release "$@" --output junit=ckptcheck.xml --output html=ckptcheck.html
   artifacts:
     when: always

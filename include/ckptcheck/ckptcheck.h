@@ -50,6 +50,11 @@ typedef void (*ckptcheck_progress_fn)(uint64_t bytes_done, uint64_t bytes_total,
 CKPTCHECK_API void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progress_fn progress,
                                                   void *context);
 
+/* Called if the key to sign with is encrypted and no file has its passphrase. Writes it as a string, and returns 0. */
+typedef int (*ckptcheck_passphrase_fn)(char *buffer, size_t size, void *context);
+CKPTCHECK_API void ckptcheck_options_set_passphrase(ckptcheck_options *options, ckptcheck_passphrase_fn ask,
+                                                    void *context);
+
 /*
  * Makes every command that has these options, now or later, end soon with CKPTCHECK_ERROR and the error "cancelled".
  * One that has finished reading may still give its result; a cancelled create writes nothing. It may be called from any
@@ -93,6 +98,7 @@ typedef struct ckptcheck_result ckptcheck_result;
 CKPTCHECK_API ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_inspect(const char *file, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_create(const char *folder, const ckptcheck_options *options);
+CKPTCHECK_API ckptcheck_result *ckptcheck_sign(const char *folder, const ckptcheck_options *options);
 CKPTCHECK_API void ckptcheck_result_free(ckptcheck_result *result);
 
 /* ---- Results ---- */
@@ -104,6 +110,9 @@ CKPTCHECK_API ckptcheck_status ckptcheck_result_status(const ckptcheck_result *r
 
 /* Why the status is CKPTCHECK_ERROR; NULL otherwise. */
 CKPTCHECK_API const char *ckptcheck_result_error(const ckptcheck_result *result);
+
+/* Who signed exactly the files that were checked; NULL unless a signature was required or made, and holds. */
+CKPTCHECK_API const char *ckptcheck_result_signer(const ckptcheck_result *result);
 
 /* The fields of the JSON report's findings; NULL or 0 where there is none. Later versions only add at the end. */
 typedef struct {

@@ -43,6 +43,7 @@ libdeflate   libdeflate-dev     libdeflate-devel   libdeflate-dev   libdeflate  
 zlib         zlib1g-dev         zlib-devel         zlib-dev         zlib               zlib
 libutf8proc  libutf8proc-dev    utf8proc-devel     utf8proc-dev     libutf8proc        utf8proc
 cmocka       libcmocka-dev      libcmocka-devel    cmocka-dev       cmocka             cmocka
+openssl      openssl            openssl            openssl          openssl            openssl@3
 jsonschema   python3-jsonschema python3-jsonschema py3-jsonschema   python-jsonschema  -
 zsh          zsh                zsh                zsh              zsh                zsh
 fish         fish               fish               fish             fish               fish
@@ -138,12 +139,27 @@ need() {
         die "please install these, then run this again: $missing(on Debian: $(packages apt-get "$missing"))"
 }
 
+# need_from_conda PROGRAM [PACKAGE]: for a program that Debian does not package. Leaves it on PATH.
+need_from_conda() {
+    local installer prefix=$root/build-tools/$1
+    PATH=$PATH:$prefix/bin
+    has "$1" && return
+    for installer in micromamba mamba conda; do
+        has "$installer" || continue
+        say "installing with $installer, into $prefix: ${2:-$1}"
+        mkdir -p "$root/build-tools"
+        quietly "$installer" create --yes --prefix "$prefix" --override-channels -c conda-forge "${2:-$1}"
+        return
+    done
+    die "$1 is missing: put it on PATH, or install micromamba, mamba or conda so that this script can get it"
+}
+
 need_to_build() {
     need "${product_needs[@]}"
 }
 
 need_to_test() {
-    need "${product_needs[@]}" cmocka jsonschema zsh fish
+    need "${product_needs[@]}" cmocka jsonschema openssl zsh fish
 }
 
 # configure FOLDER [CMAKE_OPTION...]

@@ -27,6 +27,8 @@ enum { MOST_DIMENSIONS = 64 };
     X(INFLATED_BYTES, "inflated size", 1024 * MIB, "bytes beyond 100 times the file's size") \
     X(SCAN_BYTES, "scan work", 4096 * MIB, "bytes beyond 64 times the data's size")          \
     X(WEIGHTS_WORK, "weights work", 1024 * MIB, "bytes beyond 256 times the files' size")    \
+    X(KEY_BYTES, "key file size", 1 * MIB, "bytes")                                          \
+    X(CERTIFICATES, "certificate count", 16, "certificates in a chain")                      \
     X(LINKS, "link count", 40, "links on one path")
 
 typedef enum {

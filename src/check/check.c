@@ -3,6 +3,7 @@
 #include "check/across.h"
 #include "check/describe.h"
 #include "check/policy.h"
+#include "check/signature.h"
 
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports,
                                                                   check_secrets, check_tokenizer_file};
@@ -100,6 +101,7 @@ Report *check_release(Arena *arena, const Options *options, const Manifest *mani
                              .release = release,
                              .recorder = &recorder,
                              .is_draft = is_draft});
+    check_signature(&recorder, release->signature);
     check_across(&recorder);
     report_keep_strings(arena, report);
     arena_discard(&scratch, arena);

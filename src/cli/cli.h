@@ -53,6 +53,9 @@ unsigned report_flags(const Invocation *invocation);
 /* Writes the result's reports, or its error, and returns the exit code. */
 int report_result(const Invocation *invocation, const ckptcheck_result *result);
 
+/* Lets the library ask for a passphrase, if there is a terminal to ask on. */
+void passphrase_offer(ckptcheck_options *options);
+
 /* A progress bar on standard error, if that is a terminal. */
 void progress_start(ckptcheck_options *options);
 void progress_end(void);

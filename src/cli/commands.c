@@ -21,6 +21,10 @@ static ckptcheck_result *call_library(const Invocation *invocation)
     const char *path = first_operand(invocation);
     if (is(name, "inspect"))
         return ckptcheck_inspect(path, invocation->options);
+    if (is(name, "sign")) {
+        passphrase_offer(invocation->options);
+        return ckptcheck_sign(path, invocation->options);
+    }
     if (is(name, "create"))
         return ckptcheck_create(path, invocation->options);
     return ckptcheck_verify(path ? path : ".", invocation->options);

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "check/check.h"
 #include "dialect/dialect.h"
+#include "engine/documents.h"
 #include "engine/engine.h"
 #include "engine/unsealed.h"
 #include "layout/layout.h"
@@ -74,7 +75,7 @@ static void seal(const Creation *creation, Report *report)
         arena_fail(creation->arena, "cancelled");
     if (creation->arena->failed)
         return;
-    int error = write_atomically(creation->output, creation->options->force, write_manifest_text, creation->new);
+    int error = write_atomically(creation->output, creation->options->force, write_document, creation->new);
     if (error == EEXIST)
         refuse_to_replace(creation);
     else if (error)

@@ -194,6 +194,8 @@ Options options_copy(Arena *arena, const ckptcheck_options *options)
     /* Callbacks have no row, so each is copied by name. */
     copy.progress = options->values.progress;
     copy.progress_context = options->values.progress_context;
+    copy.ask_passphrase = options->values.ask_passphrase;
+    copy.passphrase_context = options->values.passphrase_context;
     copy.cancelled = &options->cancelled;
     EACH (const Setting, given, &options->settings) {
         Setting setting = {given->name, given->value ? text_clone(arena, given->value) : NULL};
@@ -201,6 +203,14 @@ Options options_copy(Arena *arena, const ckptcheck_options *options)
     }
     arena->failed |= options->arena.failed;
     return copy;
+}
+
+void ckptcheck_options_set_passphrase(ckptcheck_options *options, ckptcheck_passphrase_fn ask, void *context)
+{
+    if (options) {
+        options->values.ask_passphrase = ask;
+        options->values.passphrase_context = context;
+    }
 }
 
 void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progress_fn progress, void *context)

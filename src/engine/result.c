@@ -87,6 +87,12 @@ ckptcheck_status ckptcheck_result_status(const ckptcheck_result *result)
     return result ? result->status : CKPTCHECK_ERROR;
 }
 
+const char *ckptcheck_result_signer(const ckptcheck_result *result)
+{
+    const Report *report = result ? result->report : NULL;
+    return report && report->signature.status == STATUS_PASS ? report->signature.signer : NULL;
+}
+
 const char *ckptcheck_result_error(const ckptcheck_result *result)
 {
     return result ? result->error : "out of memory";

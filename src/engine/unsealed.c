@@ -1,32 +1,17 @@
 #include "engine/unsealed.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/io.h"
 #include "base/path.h"
 #include "dialect/dialect.h"
-#include "report/json_writer.h"
-
-void write_manifest_text(FILE *out, const void *document)
-{
-    json_doc(&(JsonWriter){.out = out, .keeps_non_finite = true}, NULL, document);
-}
+#include "engine/documents.h"
 
 Manifest *load_drafted(Arena *arena, const Draft *draft, const Doc *document, Fault *fault)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *memory = arena->failed ? NULL : open_memstream(&text, &length);
-    if (!memory)
-        return NULL;
-    write_manifest_text(memory, document);
-    bool is_whole = flush_stream(memory) == 0;
-    is_whole &= fclose(memory) == 0;
-    Manifest *manifest =
-        is_whole && text ? manifest_load(arena, "manifest.json", (const uint8_t *)text, length, fault) : NULL;
-    free(text);
+    size_t length;
+    const uint8_t *text = document_text(arena, document, &length);
+    Manifest *manifest = text ? manifest_load(arena, "manifest.json", text, length, fault) : NULL;
     if (manifest)
         draft_pass_on_names(draft, manifest);
     return manifest;
@@ -38,7 +23,7 @@ static void forget_digests(Manifest *manifest)
     for (size_t i = 0; i < manifest->entries.count; i++) {
         EACH (FileClaim, claim, &manifest->entries.items[i]->files) {
             claim->bytes = (Count){0};
-            claim->sha256 = (Digest){0};
+            claim->digest = (Digest){0};
         }
     }
 }

@@ -2,12 +2,8 @@
 #ifndef CKPTCHECK_ENGINE_UNSEALED_H
 #define CKPTCHECK_ENGINE_UNSEALED_H
 
-#include <stdio.h>
-
 #include "draft/draft.h"
 
-/* Writes a manifest's document as JSON. */
-void write_manifest_text(FILE *out, const void *document);
 /* The claims that the document's very text makes. NULL on a fault, or when out of memory. */
 Manifest *load_drafted(Arena *arena, const Draft *draft, const Doc *document, Fault *fault);
 /*

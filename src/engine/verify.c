@@ -1,26 +1,25 @@
 /* verify: load the claims, observe the facts, check one against the other. */
+#include "base/path.h"
 #include "check/check.h"
+#include "dialect/signed_list.h"
 #include "engine/engine.h"
 #include "engine/selection.h"
+#include "engine/signature.h"
 #include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
 
-static FoundManifest load(ckptcheck_result *result, Arena *arena, Plan *plan, const Options *options, const char *path)
+static void refuse_manifest(ckptcheck_result *result, const FoundManifest *found)
 {
-    FoundManifest found = manifest_find(plan, arena, options, path);
-    if (found.manifest)
-        return found;
-    refuse_for(result, found.path, &found.fault);
-    NameClass name = classify(found.path ? found.path : "");
+    refuse_for(result, found->path, &found->fault);
+    NameClass name = classify(found->path ? found->path : "");
     if (result->error && name_has(name, NAME_MODEL_ENDING) && !name_has(name, NAME_CONFIG_ENDING))
         refuse(result,
                "%s; it is named like a checkpoint, not a manifest: name its folder, pass --no-manifest, or use "
                "'ckptcheck inspect'",
                result->error);
-    return found;
 }
 
 static const Defect *first_defect(const Manifest *manifest)
@@ -38,8 +37,11 @@ static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, con
 {
     Plan plan = {0};
     const Options claims_alone = {.mode = MODE_MANIFEST_ONLY, .follow_symlinks = options->follow_symlinks, .jobs = 1};
-    const Manifest *baseline = load(result, arena, &plan, &claims_alone, path).manifest;
+    FoundManifest found = manifest_find(&plan, arena, &claims_alone, path);
+    const Manifest *baseline = found.manifest;
     plan_close(&plan);
+    if (!baseline)
+        refuse_manifest(result, &found);
     const Defect *defect = baseline ? first_defect(baseline) : NULL;
     if (defect)
         refuse(result, "%s:%u: %s", baseline->path, defect->line, defect->message);
@@ -73,17 +75,33 @@ static bool load_baselines(ckptcheck_result *result, Arena *arena, const Options
     return true;
 }
 
+/* The user named a folder that has no manifest, the signature itself, or a model that is one file and is signed. */
+static bool signature_may_serve(const Options *options, const FoundManifest *found)
+{
+    if (found->named_folder || !found->path)
+        return found->is_absent;
+    NameClass name = classify(found->path);
+    bool may_be_signed = (requires_signature(options) || options->signature) && !name_has(name, NAME_TEXT_ENDING);
+    return name_has(name, NAME_SIGNATURE) || (!found->manifest && may_be_signed);
+}
+
 static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
                                    const Options *options)
 {
-    FoundManifest found = load(result, arena, plan, options, path);
+    FoundManifest found = manifest_find(plan, arena, options, path);
     const Manifest *manifest = found.manifest;
-    if (!manifest || !accept_options(result, options, manifest))
-        return NULL;
     Fault fault = {0};
-    bool is_open = plan_open_for(plan, arena, options, manifest, found.named_folder, &fault);
+    if (signature_may_serve(options, &found)) {
+        const char *folder = found.named_folder ? found.named_folder : path_dirname(arena, found.path);
+        manifest = open_by_signature(plan, arena, options, *folder ? folder : ".",
+                                     found.named_folder ? NULL : path_basename(found.path), &fault);
+    } else if (manifest && plan_open_for(plan, arena, options, manifest, found.named_folder, &fault)) {
+        open_signature(plan, &fault);
+    }
     refuse_for(result, NULL, &fault);
-    return is_open ? manifest : NULL;
+    if (!manifest && !fault.kind)
+        refuse_manifest(result, &found);
+    return manifest && !fault.kind && !arena->failed && accept_options(result, options, manifest) ? manifest : NULL;
 }
 
 static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
@@ -97,6 +115,8 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
     }
     Fault fault = {0};
     const Manifest *manifest = open_unsealed(plan, arena, options, path, &fault);
+    if (manifest)
+        open_signature(plan, &fault);
     refuse_for(result, NULL, &fault);
     if (manifest && !manifest->entries.count)
         refuse(result, "no checkpoint was found in %s", manifest->path);
@@ -132,6 +152,7 @@ static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const
     plan->options = selected;
     plan->algorithms = algorithms_in(&baselines);
     plan_observe(plan, manifest);
+    credit_matching_shards(manifest, plan->release->signature);
     layout_release(plan);
     if (arena->failed)
         return;

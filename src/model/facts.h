@@ -32,6 +32,7 @@ typedef enum { LINE_ENDS_UNTOUCHED, LINE_ENDS_LF, LINE_ENDS_CRLF } LineEnds;
 
 typedef struct Folder Folder;
 typedef struct Model Model;
+typedef struct Signature Signature;
 typedef VEC(Model *) Models;
 
 typedef struct {
@@ -103,6 +104,7 @@ typedef struct {
     VEC(Stray) strays;
     Models models;
     bool is_assembled;
+    Signature *signature; /* NULL if there is none, and none is required */
 } Release;
 
 /* By its role, or where that says nothing by its content. */

@@ -29,6 +29,8 @@ typedef struct {
     Mode mode;
     const char *root, *blob, *scale_key, *step_key, *manifest_output;
     Strings only, expect, exclude, include, baselines;
+    const char *public_key, *ca, *signature, *key, *certificate, *passphrase_file;
+    Strings identities;
     Count expect_step;
     StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
@@ -37,6 +39,8 @@ typedef struct {
     bool denied[RULE_COUNT];
     ckptcheck_progress_fn progress;
     void *progress_context;
+    ckptcheck_passphrase_fn ask_passphrase;
+    void *passphrase_context;
     const atomic_bool *cancelled; /* or NULL */
 } Options;
 

@@ -134,6 +134,9 @@ void report_keep_strings(Arena *arena, Report *report)
     keep(keeper, &report->manifest_path);
     keep(keeper, &report->dialect);
     keep(keeper, &report->root);
+    keep(keeper, &report->signature.path);
+    keep(keeper, &report->signature.signer);
+    keep(keeper, &report->signature.detail);
     keep(keeper, &report->label_folder);
     for (size_t i = 0; i < report->column_count; i++) {
         keep(keeper, &report->columns[i].key);

@@ -60,6 +60,14 @@ typedef struct {
     uint64_t device, inode;
 } FileId;
 
+/* Its status is STATUS_NOT_APPLICABLE if there is none, and none is required. */
+typedef struct {
+    Status status;
+    const char *path;
+    const char *signer; /* NULL unless the signature itself holds; it needs no escaping */
+    const char *detail;
+} SignatureResult;
+
 typedef struct {
     size_t files, digests_declared, digests_matched;
     size_t entries[VERDICT_FAIL + 1];
@@ -82,6 +90,7 @@ typedef struct {
     VEC(Baseline) baselines;
     VEC(FileId) inputs; /* the files that were opened, which no report may replace */
     uint64_t bytes_hashed;
+    SignatureResult signature;
 
     /* What the policy derives. */
     bool passed, strict;
@@ -93,6 +102,7 @@ typedef struct {
     bool has_replaced;   /* an older manifest, from which they differ by these */
     Strings changes;
     Strings left_out;    /* paths that it does not seal */
+    bool is_signing;     /* `written` is then the signature */
     bool lacks_manifest; /* the entries were made in the same way, and are written nowhere */
 } Report;
 

@@ -46,6 +46,18 @@ static const ckptcheck_command_info commands[] = {
         .exit_status = "0 written, 1 the release has a fault, 2 could not write it.",
     },
     {
+        .name = "sign",
+        .operands = "DIR",
+        .least_operands = 1,
+        .most_operands = 1,
+        .summary = "check a release, then write DIR/model.sig",
+        .description = "Check a release, against its manifest if it has one, then sign every file in it as OpenSSF "
+                       "Model Signing does. A release with an error is not signed.",
+        .examples = "release --key signing.pem\n"
+                    "release --key signing.pem --certificate chain.pem --strict\n",
+        .exit_status = "0 signed, 1 the release has a fault, 2 could not sign it.",
+    },
+    {
         .name = "explain",
         .operands = "[RULE]",
         .most_operands = 1,

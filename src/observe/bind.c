@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "names/classify.h"
 #include "observe/plan.h"
+#include "observe/signed_files.h"
 
 /* A claim that names no file waits until its candidates have been read. */
 typedef struct {
@@ -283,6 +284,26 @@ static void claim_skipped_shards(BoundEntry *bound)
             binding->is_borrowed = false;
 }
 
+/* A file of the whole release is checked if it is there, even when the one entry that lists it is skipped. */
+static void pass_on_common_files(Arena *arena, const Release *release)
+{
+    BoundEntry *heir = NULL;
+    EACH (BoundEntry, bound, &release->entries)
+        heir = heir || bound->skip ? heir : bound;
+    EACH (BoundEntry, bound, &release->entries) {
+        size_t kept = 0;
+        for (size_t i = 0; heir && bound->skip == SKIP_ABSENT && i < bound->files.count; i++) {
+            Binding binding = bound->files.items[i];
+            if (binding.claim->is_common && binding.file->presence != PRESENCE_MISSING)
+                PUSH(arena, &heir->files, binding);
+            else
+                bound->files.items[kept++] = binding;
+        }
+        if (kept)
+            bound->files.count = kept;
+    }
+}
+
 void plan_observe(Plan *plan, const Manifest *manifest)
 {
     Binder binder = {.plan = plan};
@@ -293,6 +314,7 @@ void plan_observe(Plan *plan, const Manifest *manifest)
         bind_entry(&binder, manifest->entries.items[i]);
     if (plan->options->mode == MODE_MANIFEST_ONLY || plan->arena->failed)
         return;
+    plan_request_signed(plan);
     plan_read(plan);
     settle_choices(&binder);
     EACH (BoundEntry, bound, &plan->release->entries)
@@ -300,6 +322,8 @@ void plan_observe(Plan *plan, const Manifest *manifest)
     EACH (BoundEntry, bound, &plan->release->entries)
         if (plan->options->ignore_missing)
             claim_skipped_shards(bound);
+    if (plan->options->ignore_missing)
+        pass_on_common_files(plan->arena, plan->release);
     if (!plan->arena->failed && manifest->path && !plan->leaves_strays)
         plan_find_strays(plan, manifest);
 }

@@ -272,9 +272,10 @@ FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
     gather_names(&chooser);
     ManifestRank rank = RANK_NONE;
     chosen = choose_by_rank(&chooser, &rank);
+    chosen.is_absent = !chosen.manifest && rank == RANK_NONE && !tree->arena->failed;
     if (chosen.manifest)
         mention_others(&chooser, chosen.manifest, rank);
-    else if (rank == RANK_NONE)
+    else if (chosen.is_absent)
         fail(&chosen.fault, FAULT_IO,
              "no manifest in %.120s: looked for manifest.json, SHA256SUMS, checksums.json, *.sha256, "
              "run_logs/training_status.json, *.index.json and the like; name one, write one with 'ckptcheck create', "

@@ -8,6 +8,7 @@ typedef struct {
     Manifest *manifest;       /* NULL with a fault, or when memory has run out */
     const char *path;         /* of the manifest, or of the file that the fault is about; or NULL */
     const char *named_folder; /* NULL if the user named the manifest itself */
+    bool is_absent;           /* the fault is only that the folder has none */
     Fault fault;
 } FoundManifest;
 

@@ -23,8 +23,8 @@ static void discard(void *state)
     hasher_finish(state);
 }
 
-void consume_digest(Pass *pass, Digest *digest, uint64_t size)
+void consume_digest(Pass *pass, Digest *digest, ByteRange range)
 {
     static const ConsumerType type = {sizeof(Hasher), feed, NULL, finish, discard};
-    pass_add(pass, (Consumer){&type, {0, size}, 1, digest});
+    pass_add(pass, (Consumer){&type, range, 1, digest});
 }

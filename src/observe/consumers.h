@@ -14,8 +14,8 @@ void consume_crc(Pass *pass, Span *span, ByteRange range);
 /* Inflates a span into a pass of its own, which has its consumers and has not started. */
 void consume_deflated(Pass *pass, const Span *span, Pass inflated);
 
-/* Fills a digest whose algorithm is set, from all `size` bytes. */
-void consume_digest(Pass *pass, Digest *digest, uint64_t size);
+/* Fills a digest whose algorithm is set, from the bytes of the range. */
+void consume_digest(Pass *pass, Digest *digest, ByteRange range);
 
 /* Shared by the scans of one file. Only overlapping views come near the limit. */
 typedef struct {

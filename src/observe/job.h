@@ -18,6 +18,7 @@ typedef struct {
     Views *given_views;     /* into this file, from a tensor table or a model that names it */
     Spans *given_spans;
     bool records_pieces;
+    struct RangeDigests *range_digests; /* to compute, for a signature over shards; or NULL */
     bool is_pending;
     bool is_shared; /* more than one entry lists it */
 } Job;

@@ -2,6 +2,7 @@
 
 #include "digest/hasher.h"
 #include "format/format.h"
+#include "model/signature.h"
 #include "observe/consumers.h"
 #include "observe/line_ends.h"
 #include "observe/pass_plan.h"
@@ -96,7 +97,13 @@ static void add_other_digests(JobContext *context, Reading *reading)
     for (size_t i = 0; reading->other_digests && i < DIGEST_ALGORITHM_COUNT; i++) {
         reading->other_digests[i].algorithm = (uint8_t)i;
         if (algorithms & 1U << i)
-            consume_digest(&reading->pass, &reading->other_digests[i], reading->source.file.size);
+            consume_digest(&reading->pass, &reading->other_digests[i], (ByteRange){0, reading->source.file.size});
+    }
+    for (size_t i = 0; job->range_digests && i < job->range_digests->count; i++) {
+        RangeDigest *part = &job->range_digests->items[i];
+        part->found = (Digest){0};
+        if (range_fits(part->range.offset, part->range.length, reading->source.file.size))
+            consume_digest(&reading->pass, &part->found, part->range);
     }
 }
 

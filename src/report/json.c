@@ -138,9 +138,20 @@ static void write_context(JsonWriter *writer, const Report *report)
         json_close(writer, ']');
         json_close(writer, '}');
     }
+    if (report->signature.status) {
+        json_open(writer, "signature", '{');
+        json_string(writer, "status", status_name(report->signature.status));
+        json_string(writer, "path", report->signature.path);
+        json_string(writer, "signer", report->signature.signer);
+        json_string(writer, "detail", report->signature.detail);
+        json_close(writer, '}');
+    }
+    if (report->is_signing)
+        json_string(writer, "written", report->written);
     if (report->is_draft) {
         json_string(writer, "written", report->written);
         json_strings(writer, "changes", &report->changes);
+        json_strings(writer, "left_out", &report->left_out);
     }
 }
 

@@ -158,6 +158,10 @@ void put_conclusion(FILE *out, const Report *report)
         fprintf(out, ", %s not checked", show_grouped(summary->entries[VERDICT_SKIPPED]).text);
     fputs("; ", out);
     put_digest_coverage(out, report);
+    if (report->signature.status == STATUS_PASS)
+        fprintf(out, "; signed by %s", report->signature.signer);
+    else if (report->signature.status == STATUS_SKIPPED)
+        fputs("; signature not checked", out);
 }
 
 void put_finding_details(FILE *out, Escape escape, const Finding *finding, const char *line_break)

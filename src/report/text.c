@@ -271,7 +271,7 @@ static void put_left_out(FILE *out, const Report *report, Style style)
 static void put_creation(FILE *out, const Report *report, Style style)
 {
     if (!report->written) {
-        fputs("No manifest was written.\n", out);
+        fputs(report->is_signing ? "No signature was written.\n" : "No manifest was written.\n", out);
         return;
     }
     put_left_out(out, report, style);
@@ -292,7 +292,7 @@ static void write_text(FILE *out, const Report *report, Style style)
     if (!style.quiet)
         put_overview(out, report, style);
     put_findings(out, report, style);
-    if (report->is_draft)
+    if (report->is_draft || report->is_signing)
         put_creation(out, report, style);
     put_inked(out, style, report->passed ? INK_GREEN : INK_RED, report->passed ? "PASS" : "FAIL");
     fputs(": ", out);

@@ -37,7 +37,7 @@ static bool fail_to_read(Fault *fault)
 }
 
 /* A pipe has no size, so `size` is only where the buffer starts. */
-static const uint8_t *read_to_end(Arena *arena, int fd, uint64_t size, Limit limit, size_t *length, Fault *fault)
+static uint8_t *read_to_end(Arena *arena, int fd, uint64_t size, Limit limit, size_t *length, Fault *fault)
 {
     size_t capacity = (size_t)size + 1;
     uint8_t *bytes = within_limit(fault, limit, size) ? arena_alloc(arena, capacity, 1) : NULL;
@@ -54,10 +54,10 @@ static const uint8_t *read_to_end(Arena *arena, int fd, uint64_t size, Limit lim
     return NULL;
 }
 
-const uint8_t *local_read_all(Arena *arena, const char *path, LastLink last, Limit limit, size_t *length, Fault *fault)
+uint8_t *local_read_all(Arena *arena, const char *path, LastLink last, Limit limit, size_t *length, Fault *fault)
 {
     *length = 0;
-    const uint8_t *bytes = NULL;
+    uint8_t *bytes = NULL;
     struct stat status;
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | (last == KEEP_LINK ? O_NOFOLLOW : 0));
     if (fd < 0 || fstat(fd, &status) != 0) {

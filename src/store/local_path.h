@@ -25,6 +25,6 @@ int local_real_path(const char *path, char real[PATH_MAX]);
  * The whole of a regular file, or NULL. With FOLLOW_LINK a pipe such as <(git show ...) is read to its end too, but one
  * that nobody writes to is not waited for.
  */
-const uint8_t *local_read_all(Arena *arena, const char *path, LastLink last, Limit limit, size_t *length, Fault *fault);
+uint8_t *local_read_all(Arena *arena, const char *path, LastLink last, Limit limit, size_t *length, Fault *fault);
 
 #endif

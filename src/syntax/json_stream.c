@@ -106,9 +106,9 @@ static bool read_unicode_escape(JsonReader *reader, JsonText *text)
         reader->next += ESCAPE_BYTES;
     }
     bool is_half = is_surrogate(code, HIGH_SURROGATE) || is_surrogate(code, LOW_SURROGATE);
-    if (is_half && reader->rules == JSON_STRICT)
+    if (is_half && reader->rules >= JSON_STRICT)
         return refuse(reader, "half of a surrogate pair in a string");
-    if (!code && reader->rules == JSON_NAMES)
+    if (!code && (reader->rules == JSON_NAMES || reader->rules == JSON_EXACT))
         return refuse(reader, "a NUL character (\\u0000) in a string");
     uint8_t bytes[4];
     utf8proc_ssize_t length = utf8proc_encode_char(is_half || !code ? REPLACEMENT_CHARACTER : code, bytes);
@@ -194,7 +194,7 @@ static bool read_word(JsonReader *reader, DocKind *kind)
         reader->next += length;
     } while (!ends_word(peek(reader)));
     *kind = json_word_kind(text->bytes);
-    bool is_too_large = *kind == DOC_NUMBER && reader->rules == JSON_STRICT && !fits_a_double(text);
+    bool is_too_large = *kind == DOC_NUMBER && reader->rules >= JSON_STRICT && !fits_a_double(text);
     if (*kind != DOC_OPAQUE && !is_too_large)
         return true;
     json_refuse_word(reader->stream->fault, reader->line, text->bytes);
@@ -291,7 +291,7 @@ bool json_start(JsonReader *reader, Stream *stream, uint64_t length, JsonRules r
     static const uint8_t byte_order_mark[] = {0xef, 0xbb, 0xbf};
     *reader = (JsonReader){.stream = stream, .rules = rules, .left = length, .line = 1};
     refill(reader);
-    if (rules != JSON_STRICT && memcmp(reader->buffer, byte_order_mark, sizeof byte_order_mark) == 0)
+    if (rules < JSON_STRICT && memcmp(reader->buffer, byte_order_mark, sizeof byte_order_mark) == 0)
         reader->next = (size_t)min_u64(sizeof byte_order_mark, reader->end);
     return read_value(reader, root);
 }

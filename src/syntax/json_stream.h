@@ -13,6 +13,7 @@ typedef enum {
     JSON_PYTHON, /* takes NaN and Infinity; a NUL or half a surrogate pair reads as U+FFFD */
     JSON_NAMES,  /* the same, but a NUL is refused, since strings name files */
     JSON_STRICT, /* as Rust's serde reads it: no NaN, no number past a double's range, no half pair */
+    JSON_EXACT,  /* the same, and a NUL is refused */
 } JsonRules;
 
 typedef struct {

@@ -69,6 +69,16 @@ class Action(unittest.TestCase):
         self.act(1, path="broken", only="small\nlarge")
         self.assertEqual(self.errors(), {"tensor-nan"})
 
+    def test_a_key_requires_a_signature(self):
+        private, public = self.temporary / "key.pem", self.temporary / "key.pub"
+        run("openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256", "-out", private)
+        run("openssl", "pkey", "-in", private, "-pubout", "-out", public)
+        self.act(1, path="release", public_key=public)
+        self.assertEqual(self.errors(), {"signature-missing"})
+        run(CKPTCHECK, "sign", self.workspace / "release", "--key", private)
+        self.act(0, path="release", public_key=public)
+        self.act(2, path="release", ca=public, identity="https://example.org")
+
     def test_a_baseline_guards_what_is_published(self):
         self.act(1, path="broken", baseline="release/manifest.json")
         self.assertIn("baseline-changed", self.errors())
