@@ -64,6 +64,9 @@ const HashKind *hash_named_at(const char **text)
 {
     const HashKind *longest = NULL;
     const char *start = *text;
+    /* Most calls are for a digest itself, and no name opens with three hexadecimal digits. */
+    if (!is_ascii_letter(*start) || hex_run(start) > 2)
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(hashes); i++) {
         for (const char *spelling = hashes[i].spellings; *spelling && ascii_lower(*start) == *spelling;) {
             size_t length = span_until(spelling, ' ');
