@@ -176,7 +176,8 @@ static void put_computed_digests(FILE *out, const Report *report, Style style)
     size_t count = 0;
     EACH (const EntryResult, result, &report->results) {
         EACH (const FileResult, file, &result->files) {
-            if (!file->sha256.known || (result_expected_digest(file)->known && !style.verbose))
+            bool is_worth_showing = !result_expected_digest(file)->known && !report->lacks_manifest;
+            if (!file->sha256.known || !(is_worth_showing || style.verbose))
                 continue;
             if (!count++)
                 put_inked(out, style, INK_BOLD,
