@@ -83,7 +83,8 @@ static size_t below(Sample *sample, size_t bound)
 
 static Model write_model(Sample *sample, const Shape *shape, size_t index, bool is_large)
 {
-    static const char *const scales[MODELS] = {"small", "base", "large"};
+    /* The sizes are random, and these names imply no order. */
+    static const char *const scales[MODELS] = {"micro", "mini", "tiny"};
     Model model = {
         .scale = scales[index], .step = 1000 * (index + 1) + below(sample, 900), .epoch = 1 + below(sample, 50)};
     model.elements = is_large ? CHUNK / 4 + below(sample, CHUNK / 2) : 2 + below(sample, SMALL_MODEL);
