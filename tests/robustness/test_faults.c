@@ -329,6 +329,32 @@ TEST(inspect_checkpoints)
     fail_every_call((Scenario){ckptcheck_inspect, "root/external.onnx", "jobs=1", .status = CKPTCHECK_PASS});
 }
 
+TEST(inspect_nested_archives_and_odd_pickles)
+{
+    static const char *const paths[] = {"distributed/exported/model.pt2", "distributed/stable-baselines/model.zip",
+                                        "pickles/healthy/package.pt", "pickles/healthy/training.pt"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
+        copy_fixture(paths[i], "root/model");
+        fail_every_call((Scenario){ckptcheck_inspect, "root/model", "jobs=1", .status = CKPTCHECK_PASS});
+    }
+}
+
+TEST(create_from_several_ranks)
+{
+    static const char *const paths[] = {
+        "dcp/.metadata",
+        "dcp/__0_0.distcp",
+        "dcp/__1_0.distcp",
+        "dcp-safetensors/shard-00001-model-00001-of-00001.safetensors",
+        "dcp-safetensors/shard-00002-model-00001-of-00001.safetensors",
+        "fsdp/model_world_size_2_rank_0.pt",
+        "fsdp/model_world_size_2_rank_1.pt",
+    };
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        copy_fixture(FORMAT("distributed/%s", paths[i]), FORMAT("root/%s", paths[i]));
+    fail_every_call((Scenario){ckptcheck_create, "root", "jobs=1", .status = CKPTCHECK_PASS});
+}
+
 TEST(create_a_manifest)
 {
     uint64_t seed = 6;
@@ -381,6 +407,8 @@ int main(void)
         SANDBOXED(verify_through_links_and_other_spellings),
         SANDBOXED(verify_where_a_listing_gives_no_types),
         SANDBOXED(inspect_checkpoints),
+        SANDBOXED(inspect_nested_archives_and_odd_pickles),
+        SANDBOXED(create_from_several_ranks),
         SANDBOXED(create_a_manifest),
         SANDBOXED(create_over_an_old_manifest),
         CASE(every_wrapper_was_reached),
