@@ -99,6 +99,8 @@ CKPTCHECK_API ckptcheck_result *ckptcheck_verify(const char *path, const ckptche
 CKPTCHECK_API ckptcheck_result *ckptcheck_inspect(const char *file, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_create(const char *folder, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_sign(const char *folder, const ckptcheck_options *options);
+/* Joins the JSON reports of runs with the option "shard", under the options that they had. */
+CKPTCHECK_API ckptcheck_result *ckptcheck_merge(const char *const *reports, size_t count);
 CKPTCHECK_API void ckptcheck_result_free(ckptcheck_result *result);
 
 /* ---- Results ---- */

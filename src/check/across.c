@@ -1,11 +1,18 @@
 #include "check/across.h"
 
-static void (*const checks[])(Recorder *) = {find_series,      check_expectations, check_steps,  check_duplicates,
-                                             check_structures, check_stale,        check_scales, check_baselines,
-                                             check_unlisted,   check_undeclared};
+#include "check/policy.h"
 
-void check_across(Recorder *recorder)
+static void (*const checks[])(Recorder *) = {explain_swaps,    find_series,      check_expectations, check_steps,
+                                             check_duplicates, check_structures, check_stale,        check_scales,
+                                             check_baselines,  check_unlisted,   check_undeclared};
+
+void conclude_report(Arena *arena, const Options *options, Report *report)
 {
-    for (size_t i = 0; i < COUNT_OF(checks) && !recorder->arena->failed && !recorder->kept->failed; i++)
-        checks[i](recorder);
+    Arena scratch = {0};
+    Recorder recorder = {.arena = &scratch, .kept = arena, .options = options, .report = report};
+    for (size_t i = 0; i < COUNT_OF(checks) && !report->shard && !scratch.failed && !arena->failed; i++)
+        checks[i](&recorder);
+    report_keep_findings(arena, report);
+    arena_discard(&scratch, arena);
+    policy_apply(arena, options, report);
 }

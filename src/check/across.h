@@ -7,9 +7,10 @@
 
 #include "check/record.h"
 
-/* Runs them all, in this order. */
-void check_across(Recorder *recorder);
+/* Runs them all, in this order, and applies the policy. A shard leaves them to the merge. */
+void conclude_report(Arena *arena, const Options *options, Report *report);
 
+void explain_swaps(Recorder *recorder);
 void find_series(Recorder *recorder);
 void check_expectations(Recorder *recorder);
 void check_steps(Recorder *recorder);

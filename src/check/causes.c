@@ -83,27 +83,26 @@ static bool explain_line_ends(const Case *c)
                     before, now);
 }
 
-static const Binding *binding_that_declares(Checker *checker, const Digest *digest)
+static const FileClaim *claim_that_declares(Checker *checker, const Digest *digest)
 {
-    Map *index = &checker->bindings_by_digest;
-    if (map_add(checker->arena, index, "built"))
-        EACH (const BoundEntry, bound, &checker->release->entries)
-            EACH (const Binding, binding, &bound->files)
-                if (binding->claim->digest.known && binding->path)
-                    map_put_bytes(checker->arena, index, binding->claim->digest.bytes, DIGEST_BYTES, binding);
+    Map *index = &checker->claims_by_digest;
+    bool is_new = map_add(checker->arena, index, "built");
+    for (size_t i = 0; is_new && i < checker->manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &checker->manifest->entries.items[i]->files)
+            if (claim->digest.known && *claim->path)
+                map_put_bytes(checker->arena, index, claim->digest.bytes, DIGEST_BYTES, claim);
     return digest->known ? map_get_bytes(index, digest->bytes, DIGEST_BYTES) : NULL;
 }
 
+/* Whether the other file has this one's bytes in turn is left to swaps.c, since it may not have been read here. */
 static bool explain_swap(const Case *c)
 {
     if (has_claimed_digest(c->claim, c->file, false))
         return conclude(c, NULL, "the file is right: correct the size in the manifest",
                         "has the declared %s but not the declared size", claimed_algorithm(c->claim));
-    const Binding *other = binding_that_declares(c->checker, digest_for_claim(c->claim, c->file, false));
-    if (!other || other->file == c->file)
+    const FileClaim *other = claim_that_declares(c->checker, digest_for_claim(c->claim, c->file, false));
+    if (!other || text_is(other->path, c->claim->path))
         return false;
-    if (other->file && has_claimed_digest(c->claim, other->file, false))
-        return conclude(c, "swapped", "swap the two files back", "and %s are swapped", other->path);
     return conclude(c, "swapped", "it was copied to the wrong place: put the right file here",
                     "has the bytes that are declared for %s", other->path);
 }
@@ -263,16 +262,14 @@ static bool explain_by_other_shards(Checker *checker, const Binding *binding, Fi
     return true;
 }
 
-/* A file that another machine reads is there, though it is not opened here. */
 static bool nothing_is_there(Checker *checker)
 {
     const Release *release = checker->release;
     for (; checker->files_not_there < release->files.count; checker->files_not_there++) {
-        Presence presence = release->files.items[checker->files_not_there]->presence;
-        if (presence == PRESENCE_READ || presence == PRESENCE_UNOPENED)
+        if (release->files.items[checker->files_not_there]->presence == PRESENCE_READ)
             return false;
     }
-    return true;
+    return !release->has_files_elsewhere;
 }
 
 void explain_missing(Checker *checker, const Binding *binding, Finding *finding)

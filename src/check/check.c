@@ -2,7 +2,6 @@
 
 #include "check/across.h"
 #include "check/describe.h"
-#include "check/policy.h"
 #include "check/signature.h"
 
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports,
@@ -56,11 +55,10 @@ static void check_entry(Checker *checker)
         entry_checks[i](checker);
 }
 
-static void check_entries(Checker *checker)
+static void check_entries(Checker *checker, const size_t *positions)
 {
     Arena *kept = checker->recorder->kept;
     Report *report = checker->recorder->report;
-    RESERVE(kept, &report->results, checker->release->entries.count);
     EACH (const BoundEntry, bound, &checker->release->entries) {
         if (!PUSH(kept, &report->results, (EntryResult){0}))
             return;
@@ -68,6 +66,8 @@ static void check_entries(Checker *checker)
         if (kept->failed || checker->arena->failed)
             return;
         checker->result = LAST(&report->results);
+        size_t index = (size_t)(bound - checker->release->entries.items);
+        checker->result->position = (uint32_t)(positions ? positions[index] : index);
         checker->bound = bound;
         checker->entry = bound->entry;
         check_entry(checker);
@@ -77,34 +77,69 @@ static void check_entries(Checker *checker)
     checker->result = NULL;
     checker->bound = NULL;
     checker->entry = NULL;
+}
+
+/* Of several shards, the first speaks for the release. */
+static void check_whole(Checker *checker)
+{
+    if (checker->options->shard.number > 1)
+        return;
     check_manifest(checker);
     check_manifest_secrets(checker);
-    EACH (UnlistedPath, unlisted, &report->unlisted)
-        unlisted->is_explained = map_get(&checker->explained_strays, unlisted->path) != NULL;
+    check_signature(checker->recorder, checker->release->signature);
+}
+
+bool check_start(Checking *checking, const Manifests *baselines, size_t entries)
+{
+    Arena *kept = checking->kept;
+    Report *report = checking->report = NEW(kept, Report);
+    if (!report)
+        return false;
+    report->mode = checking->options->mode;
+    report->is_draft = checking->is_draft;
+    describe_manifest(kept, report, checking->manifest);
+    for (size_t i = 0; baselines && i < baselines->count; i++)
+        describe_baseline(kept, report, baselines->items[i]);
+    RESERVE(kept, &report->results, entries);
+    return !kept->failed;
+}
+
+void check_batch(Checking *checking, const Release *release, const size_t *positions, bool is_last)
+{
+    Arena *kept = checking->kept;
+    Report *report = checking->report;
+    size_t first = report->results.count;
+    Arena scratch = {0};
+    Recorder recorder = {.arena = &scratch, .kept = kept, .options = checking->options, .report = report};
+    Checker checker = {.arena = &scratch,
+                       .options = checking->options,
+                       .manifest = checking->manifest,
+                       .release = release,
+                       .recorder = &recorder,
+                       .is_draft = checking->is_draft};
+    describe_inputs(kept, report, release);
+    check_entries(&checker, positions);
+    EACH (const Stray, stray, &release->strays)
+        if (map_get(&checker.explained_strays, stray->path))
+            map_add(&checking->arena, &checking->explained_strays, text_clone(&checking->arena, stray->path));
+    report_keep_results(kept, report, first);
+    /* Only now is every file known that an index or a model names. */
+    if (is_last && !scratch.failed) {
+        describe_unlisted(kept, report, release, &checking->explained_strays);
+        check_whole(&checker);
+        report_keep_release(kept, report);
+    }
+    arena_discard(&scratch, kept);
 }
 
 Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifests *baselines,
                       const Release *release, bool is_draft)
 {
-    Report *report = arena_copy(arena, &(Report){.mode = options->mode, .is_draft = is_draft}, 1, sizeof *report);
-    if (!report)
-        return NULL;
-    describe_release(arena, report, manifest, release);
-    for (size_t i = 0; baselines && i < baselines->count; i++)
-        describe_baseline(arena, report, baselines->items[i]);
-
-    Arena scratch = {0};
-    Recorder recorder = {.arena = &scratch, .kept = arena, .options = options, .report = report};
-    check_entries(&(Checker){.arena = &scratch,
-                             .options = options,
-                             .manifest = manifest,
-                             .release = release,
-                             .recorder = &recorder,
-                             .is_draft = is_draft});
-    check_signature(&recorder, release->signature);
-    check_across(&recorder);
-    report_keep_strings(arena, report);
-    arena_discard(&scratch, arena);
-    policy_apply(arena, options, report);
-    return arena->failed ? NULL : report;
+    Checking checking = {.kept = arena, .options = options, .manifest = manifest, .is_draft = is_draft};
+    if (check_start(&checking, baselines, release->entries.count))
+        check_batch(&checking, release, NULL, true);
+    arena_discard(&checking.arena, arena);
+    if (!arena->failed)
+        conclude_report(arena, options, checking.report);
+    return arena->failed ? NULL : checking.report;
 }

@@ -15,6 +15,22 @@ typedef VEC(const Manifest *) Manifests;
 Report *check_release(Arena *arena, const Options *options, const Manifest *manifest, const Manifests *baselines,
                       const Release *release, bool is_draft);
 
+/* The same in steps, for entries that are observed a batch at a time. Discard `arena` after the last. */
+typedef struct {
+    Arena *kept; /* the report's */
+    const Options *options;
+    const Manifest *manifest;
+    bool is_draft;
+    Report *report;
+    Arena arena;
+    Map explained_strays;
+} Checking;
+
+bool check_start(Checking *checking, const Manifests *baselines, size_t entries);
+
+/* `positions` are those of its entries in the manifest; NULL if it has them all. Its facts may then be freed. */
+void check_batch(Checking *checking, const Release *release, const size_t *positions, bool is_last);
+
 /* ---- For the checks ---- */
 
 typedef struct {
@@ -32,9 +48,8 @@ typedef struct {
 
     Map distrusted; /* by path, the last entry in which a file failed its claim */
     Map embeddings; /* by the path of their model's lead */
-    Map structures; /* by key */
     Map explained_strays;
-    Map bindings_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
+    Map claims_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
     Map downloads_by_path, strays_by_folder;
     size_t files_not_there; /* of the release's first, as far as they have been looked at */
 } Checker;

@@ -1,25 +1,37 @@
 #include "check/describe.h"
 
-void describe_release(Arena *arena, Report *report, const Manifest *manifest, const Release *release)
+void describe_manifest(Arena *arena, Report *report, const Manifest *manifest)
 {
     report->manifest_path = manifest->path;
     report->dialect = manifest->dialect;
-    report->root = release->root;
     report->label_folder = manifest->traits.label_folder;
     report->drops_old_entries = manifest->traits.drops_old_entries;
     report->has_scales = manifest->scales.count > 0;
     EACH (const Unchecked, unchecked, &manifest->unchecked)
         PUSH(arena, &report->not_checked, (NotChecked){unchecked->what, unchecked->why});
-    RESERVE(arena, &report->unlisted, release->strays.count);
-    EACH (const Stray, stray, &release->strays)
-        PUSH(arena, &report->unlisted, (UnlistedPath){.path = stray->path, .unlistable = stray->unlistable});
-    RESERVE(arena, &report->inputs, release->files.count);
+}
+
+void describe_inputs(Arena *arena, Report *report, const Release *release)
+{
+    report->root = release->root;
     for (size_t i = 0; i < release->files.count; i++) {
         const File *file = release->files.items[i];
         PUSH(arena, &report->inputs, (FileId){file->device, file->inode});
         if (file->found.sha256.known)
             report->bytes_hashed += file->found.bytes;
     }
+    EACH (const BoundEntry, bound, &release->entries)
+        EACH (const Binding, binding, &bound->files)
+            if (!binding->file && binding->path)
+                PUSH(arena, &report->unopened, text_clone(arena, binding->path));
+}
+
+void describe_unlisted(Arena *arena, Report *report, const Release *release, const Map *explained)
+{
+    RESERVE(arena, &report->unlisted, release->strays.count);
+    EACH (const Stray, stray, &release->strays)
+        PUSH(arena, &report->unlisted,
+             (UnlistedPath){stray->path, stray->unlistable, map_get(explained, stray->path) != NULL});
 }
 
 static PublishedFile describe_published(const FileClaim *claim)

@@ -5,8 +5,10 @@
 #include "model/facts.h"
 #include "model/report.h"
 
-/* Each allocates from the report's arena, and borrows its strings until report_keep_strings. */
-void describe_release(Arena *arena, Report *report, const Manifest *manifest, const Release *release);
+/* Each allocates from the report's arena, and borrows its strings until the report copies them. */
+void describe_manifest(Arena *arena, Report *report, const Manifest *manifest);
+void describe_inputs(Arena *arena, Report *report, const Release *release);
+void describe_unlisted(Arena *arena, Report *report, const Release *release, const Map *explained);
 void describe_baseline(Arena *arena, Report *report, const Manifest *baseline);
 
 /* What is declared, with one file for each binding. The checks fill in what is only found. */

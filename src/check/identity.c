@@ -93,7 +93,7 @@ void record_identity(Checker *checker)
         /* A trainer that lists its own checkpoints writes equal weights as equal files. */
         weights.tensors_key = checker->result->run.name ? 0 : key_of_tensors(model);
         if (may_be_in_series(checker, model))
-            list_tensors(kept, checker->arena, &checker->structures, model, &weights);
+            list_tensors(kept, checker->recorder->report, model, &weights);
     }
     checker->result->weights = arena_copy(kept, &weights, 1, sizeof weights);
 }

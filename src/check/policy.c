@@ -92,9 +92,11 @@ void policy_apply(Arena *arena, const Options *options, Report *report)
     EACH (EntryResult, result, &report->results)
         judge_entry(options, result, summary);
     bool has_failure = settle_findings(options, &report->release_findings) || summary->entries[VERDICT_FAIL];
-    if (!has_failure && !summary->entries[VERDICT_PASS])
+    /* A shard may have nothing to check; the merge sees whether any had. */
+    bool has_verified = summary->entries[VERDICT_PASS] || report->shard;
+    if (!has_failure && !has_verified)
         add_nothing_verified(arena, report);
-    report->passed = !has_failure && summary->entries[VERDICT_PASS];
+    report->passed = !has_failure && has_verified;
     report->strict = options->strict;
 
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {

@@ -179,7 +179,7 @@ static void list_values(Arena *arena, const Listing *listing, const Strings *sha
     weights->shard_numbers = numbers;
 }
 
-void list_tensors(Arena *arena, Arena *scratch, Map *structures, const Model *model, Weights *weights)
+void list_tensors(Arena *arena, Report *report, const Model *model, Weights *weights)
 {
     Arena sorting = {0};
     Strings shards = {0};
@@ -187,9 +187,9 @@ void list_tensors(Arena *arena, Arena *scratch, Map *structures, const Model *mo
     uint64_t key = 1;
     EACH (const Listed, listed, &listing)
         key = mix(key, key_of_shape(listed->tensor) + is_matrix(listed->tensor));
-    const Structure *structure = map_get_bytes(structures, &key, sizeof key);
+    const Structure *structure = map_get_bytes(&report->structures_by_key, &key, sizeof key);
     if (!structure && listing.count && (structure = make_structure(arena, &listing, key)))
-        map_put_bytes(scratch, structures, &structure->key, sizeof key, structure);
+        report_add_structure(arena, report, structure);
     if (structure && structure->tensors.count == listing.count) {
         weights->structure = structure;
         list_values(arena, &listing, &shards, weights);

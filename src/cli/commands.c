@@ -25,6 +25,8 @@ static ckptcheck_result *call_library(const Invocation *invocation)
         passphrase_offer(invocation->options);
         return ckptcheck_sign(path, invocation->options);
     }
+    if (is(name, "merge"))
+        return ckptcheck_merge((const char *const *)invocation->operands, invocation->operand_count);
     if (is(name, "create"))
         return ckptcheck_create(path, invocation->options);
     return ckptcheck_verify(path ? path : ".", invocation->options);

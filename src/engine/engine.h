@@ -5,14 +5,10 @@
 #include "model/inspection.h"
 #include "model/report.h"
 
-typedef struct {
-    const char *name, *value;
-} Setting;
-
 struct ckptcheck_options {
     Arena arena;
     Options values;
-    VEC(Setting) settings; /* those that were accepted, in order */
+    Settings settings; /* those that were accepted, in order */
     atomic_bool cancelled;
 };
 
@@ -33,6 +29,10 @@ struct ckptcheck_result {
 typedef void (*Command)(ckptcheck_result *result, const char *path, const Options *options);
 
 ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options);
+
+/* For a command that takes other arguments: these come before and after it. */
+ckptcheck_result *result_new(void);
+void result_settle(ckptcheck_result *result);
 
 /* Makes the findings available through the API, once. */
 bool publish_findings(ckptcheck_result *result, const Findings *findings);

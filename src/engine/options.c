@@ -1,6 +1,7 @@
 /* Setting options by name: the setters that the rows of model/options.def call. */
 #include <stdlib.h>
 
+#include "base/limit.h"
 #include "engine/engine.h"
 
 /* A setter returns NULL or a complaint. `setting->value` is in the arena, and NULL only for a flag. */
@@ -83,6 +84,22 @@ static const char *add_step_ranges(Arena *arena, const Setting *setting, StepRan
     return text_format(arena,
                        "--%s needs steps or FIRST:LAST:STRIDE between commas, such as 0,1000:8000:1000, not '%s'",
                        setting->name, setting->value);
+}
+
+static const char *set_shard(Arena *arena, const Setting *setting, RunShard *shard)
+{
+    const char *rest = setting->value;
+    uint64_t number = 0;
+    uint64_t count = 0;
+    if (parse_digits(&rest, &number) && *rest == '/') {
+        rest++;
+        parse_digits(&rest, &count);
+    }
+    if (*rest || !number || number > count || count > limit_value(LIMIT_ENTRIES))
+        return text_format(arena, "--%s needs I/N, with I from 1 to N and N at most %s, not '%s'", setting->name,
+                           show_grouped(limit_value(LIMIT_ENTRIES)).text, setting->value);
+    *shard = (RunShard){(size_t)number, (size_t)count};
+    return NULL;
 }
 
 static const char *set_jobs(Arena *arena, const Setting *setting, size_t *jobs)
@@ -200,6 +217,7 @@ Options options_copy(Arena *arena, const ckptcheck_options *options)
     EACH (const Setting, given, &options->settings) {
         Setting setting = {given->name, given->value ? text_clone(arena, given->value) : NULL};
         call_setter(arena, &setting, &copy);
+        PUSH(arena, &copy.settings, setting);
     }
     arena->failed |= options->arena.failed;
     return copy;

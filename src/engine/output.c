@@ -110,11 +110,11 @@ static int refuse_if_unread(const Report *report, const LocalStatus *status)
 {
     char listed[PATH_MAX];
     int error = 0;
-    EACH (const EntryResult, result, &report->results)
-        EACH (const FileResult, file, &result->files)
-            if (!error && !file->bytes.known && file->path && !path_escapes(file->path) &&
-                (size_t)snprintf(listed, sizeof listed, "%s/%s", report->root, file->path) < PATH_MAX)
-                error = refuse_if_same(listed, status);
+    for (size_t i = 0; !error && i < report->unopened.count; i++) {
+        const char *path = report->unopened.items[i];
+        if (!path_escapes(path) && (size_t)snprintf(listed, sizeof listed, "%s/%s", report->root, path) < PATH_MAX)
+            error = refuse_if_same(listed, status);
+    }
     return error;
 }
 

@@ -48,18 +48,13 @@ bool publish_findings(ckptcheck_result *result, const Findings *findings)
     return published != NULL;
 }
 
-ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options)
+ckptcheck_result *result_new(void)
 {
-    ckptcheck_result *result = calloc(1, sizeof *result);
-    if (!result)
-        return NULL;
-    Options values = options_copy(&result->arena, options);
-    path = text_clone(&result->arena, path ? path : ".");
-    if (options_are_cancelled(&values))
-        arena_fail(&result->arena, "cancelled");
-    if (!result->arena.failed)
-        command(result, path, &values);
+    return calloc(1, sizeof(ckptcheck_result));
+}
 
+void result_settle(ckptcheck_result *result)
+{
     bool has_answer = !result->error && (result->report || result->inspection);
     if (has_answer) {
         bool passed = result->inspection ? !result->inspection->findings.count : result->report->passed;
@@ -72,6 +67,20 @@ ckptcheck_result *run_command(Command command, const char *path, const ckptcheck
             error = "out of memory";
         *result = (ckptcheck_result){.arena = result->arena, .status = CKPTCHECK_ERROR, .error = error};
     }
+}
+
+ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options)
+{
+    ckptcheck_result *result = result_new();
+    if (!result)
+        return NULL;
+    Options values = options_copy(&result->arena, options);
+    path = text_clone(&result->arena, path ? path : ".");
+    if (options_are_cancelled(&values))
+        arena_fail(&result->arena, "cancelled");
+    if (!result->arena.failed)
+        command(result, path, &values);
+    result_settle(result);
     return result;
 }
 

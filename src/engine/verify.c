@@ -1,12 +1,12 @@
 /* verify: load the claims, observe the facts, check one against the other. */
 #include "base/path.h"
-#include "check/check.h"
-#include "dialect/signed_list.h"
+#include "check/across.h"
+#include "engine/batches.h"
 #include "engine/engine.h"
 #include "engine/selection.h"
+#include "engine/shard_record.h"
 #include "engine/signature.h"
 #include "engine/unsealed.h"
-#include "layout/layout.h"
 #include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
@@ -108,9 +108,9 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
                                              const Options *options)
 {
     if (options->mode == MODE_MANIFEST_ONLY || options->mode == MODE_LFS_POINTERS || options->complete ||
-        options->ignore_missing || options->root || options->blob) {
+        options->ignore_missing || options->root || options->blob || options->shard.count) {
         refuse(result, "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
-                       "--ignore-missing, --lfs-pointers, --manifest-only, --root or --blob");
+                       "--ignore-missing, --lfs-pointers, --manifest-only, --root, --blob or --shard");
         return NULL;
     }
     Fault fault = {0};
@@ -134,34 +134,29 @@ static unsigned algorithms_in(const Manifests *baselines)
     return algorithms;
 }
 
-static void run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
+static bool accept_shard(ckptcheck_result *result, const Options *options, const Signature *signature)
+{
+    if (options->shard.count && (requires_signature(options) || (signature && signature->list)))
+        refuse(result, "--shard cannot be combined with a signature, which covers all the files at once; verify that "
+                       "in a run of its own");
+    return !result->error;
+}
+
+static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
 {
     Manifests baselines = {0};
     if (!load_baselines(result, arena, options, &baselines))
-        return;
+        return NULL;
     const Manifest *manifest = options->no_manifest ? open_without_manifest(result, arena, plan, path, options)
                                                     : open_sealed(result, arena, plan, path, options);
     plan->skips = manifest ? select_entries(result, arena, options, manifest) : NULL;
-    Options *selected = arena_copy(arena, options, 1, sizeof *options);
-    if (!plan->skips || !selected)
-        return;
-    selected->only = (Strings){0};
-    for (size_t i = 0; options->only.count && i < manifest->entries.count; i++)
-        if (!plan->skips[i])
-            PUSH(arena, &selected->only, manifest->entries.items[i]->name);
-    plan->options = selected;
+    if (!plan->skips || !accept_shard(result, options, plan->release->signature))
+        return NULL;
     plan->algorithms = algorithms_in(&baselines);
-    plan_observe(plan, manifest);
-    credit_matching_shards(manifest, plan->release->signature);
-    layout_release(plan);
-    if (arena->failed)
-        return;
-    Report *report = check_release(&result->arena, options, manifest, &baselines, plan->release, options->no_manifest);
-    if (report && options->no_manifest) {
-        report->is_draft = false;
-        report->lacks_manifest = true;
-    }
-    result->report = report;
+    Report *report = check_in_batches(&result->arena, plan, manifest, &baselines);
+    if (report && options->shard.count)
+        record_shard(&result->arena, report, options, manifest, &baselines);
+    return report;
 }
 
 /* Claims and facts live only as long as the run; the result keeps the report alone. */
@@ -169,9 +164,15 @@ static void verify(ckptcheck_result *result, const char *path, const Options *op
 {
     Arena arena = {0};
     Plan plan = {0};
-    run_stages(result, &arena, &plan, path, options);
+    Report *report = run_stages(result, &arena, &plan, path, options);
     plan_close(&plan);
     arena_discard(&arena, &result->arena);
+    if (!report || result->arena.failed)
+        return;
+    conclude_report(&result->arena, options, report);
+    report->is_draft = false;
+    report->lacks_manifest = options->no_manifest;
+    result->report = report;
 }
 
 ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options)

@@ -104,7 +104,8 @@ typedef struct {
     VEC(Stray) strays;
     Models models;
     bool is_assembled;
-    Signature *signature; /* NULL if there is none, and none is required */
+    bool has_files_elsewhere; /* some listed file is there, in whichever batch or shard */
+    Signature *signature;     /* NULL if there is none, and none is required */
 } Release;
 
 /* By its role, or where that says nothing by its content. */

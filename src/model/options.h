@@ -24,6 +24,17 @@ typedef struct {
 
 typedef VEC(StepRange) StepRanges;
 
+/* This run's part of the work, from 1. The count is 0 without --shard. */
+typedef struct {
+    size_t number, count;
+} RunShard;
+
+typedef struct {
+    const char *name, *value;
+} Setting;
+
+typedef VEC(Setting) Settings;
+
 /* All zeros is the default. The rows of options.def name these fields. */
 typedef struct {
     Mode mode;
@@ -35,6 +46,8 @@ typedef struct {
     StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
     size_t jobs;
+    RunShard shard;
+    Settings settings; /* as they were given */
     Allowances allowed;
     bool denied[RULE_COUNT];
     ckptcheck_progress_fn progress;

@@ -1,6 +1,5 @@
 #include "model/report.h"
 
-#include "base/map.h"
 #include "base/text.h"
 
 bool steps_contain(const Steps *steps, uint64_t step)
@@ -21,6 +20,12 @@ Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, c
     Findings *findings = result ? &result->findings : &report->release_findings;
     Finding *copy = arena_copy(arena, finding, 1, sizeof *copy);
     return copy && PUSH(arena, findings, copy) ? copy : NULL;
+}
+
+void report_add_structure(Arena *arena, Report *report, const Structure *structure)
+{
+    PUSH(arena, &report->structures, structure);
+    map_put_bytes(arena, &report->structures_by_key, &structure->key, sizeof structure->key, structure);
 }
 
 static const Column *adopt_column(Report *report, const Column *column)
@@ -83,6 +88,9 @@ static void keep_findings(Keeper *keeper, const Findings *findings, const char *
 {
     for (size_t i = 0; i < findings->count; i++) {
         Finding *finding = findings->items[i];
+        if (finding->is_kept)
+            continue;
+        finding->is_kept = true;
         keep_like(keeper, &finding->entry, entry);
         keep_like(keeper, &finding->path, entry);
         keep(keeper, &finding->message);
@@ -128,7 +136,27 @@ static void keep_baseline(Keeper *keeper, Baseline *baseline)
     }
 }
 
-void report_keep_strings(Arena *arena, Report *report)
+void report_keep_results(Arena *arena, Report *report, size_t first)
+{
+    Keeper *keeper = &(Keeper){.arena = arena};
+    for (size_t i = first; i < report->results.count; i++)
+        keep_result(keeper, &report->results.items[i]);
+    arena_discard(&keeper->scratch, arena);
+}
+
+void report_keep_findings(Arena *arena, Report *report)
+{
+    Keeper *keeper = &(Keeper){.arena = arena};
+    EACH (EntryResult, result, &report->results) {
+        for (CheckId id = 0; id < CHECK_COUNT; id++)
+            keep_once(keeper, &result->checks[id].detail);
+        keep_findings(keeper, &result->findings, result->name);
+    }
+    keep_findings(keeper, &report->release_findings, NULL);
+    arena_discard(&keeper->scratch, arena);
+}
+
+void report_keep_release(Arena *arena, Report *report)
 {
     Keeper *keeper = &(Keeper){.arena = arena};
     keep(keeper, &report->manifest_path);
@@ -142,8 +170,6 @@ void report_keep_strings(Arena *arena, Report *report)
         keep(keeper, &report->columns[i].key);
         keep(keeper, &report->columns[i].title);
     }
-    EACH (EntryResult, result, &report->results)
-        keep_result(keeper, result);
     keep_findings(keeper, &report->release_findings, NULL);
     EACH (NotChecked, claim, &report->not_checked) {
         keep(keeper, &claim->what);

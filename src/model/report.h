@@ -2,6 +2,7 @@
 #ifndef CKPTCHECK_MODEL_REPORT_H
 #define CKPTCHECK_MODEL_REPORT_H
 
+#include "base/map.h"
 #include "model/options.h"
 #include "model/result.h"
 
@@ -68,6 +69,14 @@ typedef struct {
     const char *detail;
 } SignatureResult;
 
+/* Which part of which run a report of `verify --shard` is. */
+typedef struct {
+    size_t number, count;
+    size_t release_entries;
+    Digest manifest_digest;
+    Strings options; /* those that bear on the findings, as `name` or `name=value` */
+} ShardRecord;
+
 typedef struct {
     size_t files, digests_declared, digests_matched;
     size_t entries[VERDICT_FAIL + 1];
@@ -89,7 +98,11 @@ typedef struct {
     VEC(UnlistedPath) unlisted;
     VEC(Baseline) baselines;
     VEC(FileId) inputs; /* the files that were opened, which no report may replace */
+    Strings unopened;   /* listed paths that are not among those, and are the release's all the same */
     uint64_t bytes_hashed;
+    VEC(const Structure *) structures;
+    Map structures_by_key;
+    const ShardRecord *shard; /* NULL for a whole release */
     SignatureResult signature;
 
     /* What the policy derives. */
@@ -121,7 +134,14 @@ Finding *report_add_finding(Arena *arena, Report *report, EntryResult *result, c
 /* Sets the result's value in a column, which becomes one of the report's. */
 void report_set_value(Arena *arena, Report *report, EntryResult *result, ColumnValue value);
 
-/* Copies every string into the arena, so that whatever they were borrowed from can be freed. */
-void report_keep_strings(Arena *arena, Report *report);
+void report_add_structure(Arena *arena, Report *report, const Structure *structure);
+
+/*
+ * These copy strings into the arena, so that whatever they were borrowed from can be freed: those of the results from
+ * `first` on, those of the rest, and those that the checks across entries have added since.
+ */
+void report_keep_results(Arena *arena, Report *report, size_t first);
+void report_keep_release(Arena *arena, Report *report);
+void report_keep_findings(Arena *arena, Report *report);
 
 #endif

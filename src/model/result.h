@@ -29,6 +29,7 @@ typedef struct {
     Severity severity;      /* as the policy leaves it */
     bool allowed;           /* --allow waives it */
     bool stands_for_strays; /* a place that could hide one: it counts only where an unlisted file would fail the run */
+    bool is_kept;           /* its strings are the report's own */
     uint32_t line;
     const char *file; /* with `line`, the place to look; NULL if there is none */
     const char *cause, *entry, *path;
@@ -89,6 +90,7 @@ typedef struct Series Series;
 typedef struct {
     const char *name;
     const char *source;       /* the file that its lines are in, where the manifest is several; or NULL */
+    uint32_t position;        /* among the manifest's entries */
     uint32_t line, step_line; /* of the manifest */
     Verdict verdict;
     LeftOut left_out;

@@ -58,6 +58,17 @@ static const ckptcheck_command_info commands[] = {
         .exit_status = "0 signed, 1 the release has a fault, 2 could not sign it.",
     },
     {
+        .name = "merge",
+        .operands = "REPORT...",
+        .least_operands = 1,
+        .most_operands = SIZE_MAX,
+        .summary = "join the JSON reports of verify --shard",
+        .description = "Join the JSON reports of verify --shard, and make the checks across entries. The findings "
+                       "are those of one run with the shards' options.",
+        .examples = "shard-*.json --output html=report.html\n",
+        .exit_status = "0 passed, 1 the release has a fault, 2 the reports are not the whole of one run.",
+    },
+    {
         .name = "explain",
         .operands = "[RULE]",
         .most_operands = 1,

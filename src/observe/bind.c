@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     Plan *plan;
     VEC(OpenChoice) choices;
-    Map unselected_claims; /* by path: they still hold for a file that a selected entry names */
 } Binder;
 
 /* The manifest describes such a file, which says nothing of itself. */
@@ -54,13 +53,7 @@ static void attach(Binding *binding, const Entry *entry, Job *job)
         binding->name = job->file.name;
     binding->respelled = binding->path && job->file.path && !text_is(binding->path, job->file.path);
     binding->path = job->file.path;
-    job->algorithms |= 1U << binding->claim->digest.algorithm;
-    job->is_shared |= job->file.listing && job->file.lister != entry;
-    if (job->file.listing)
-        return;
-    job->file.listing = binding->claim;
-    job->file.lister = entry;
-    job->expected = binding->claim->digest.known ? &binding->claim->digest : NULL;
+    plan_give_claim(job, binding->claim, entry);
 }
 
 static const char *path_beneath_root(Plan *plan, const FileClaim *claim)
@@ -109,14 +102,13 @@ static bool may_name_files(NameClass name)
 }
 
 /* The files of an entry that --only leaves out are still listed. */
-static void claim_unread(Binder *binder, const Binding *binding)
+static void claim_unread(Plan *plan, const Binding *binding)
 {
-    Plan *plan = binder->plan;
     const char *path = binding->path ? binding->path : binding->claim->path;
     Lookup lookup = *path ? tree_resolve(&plan->tree, path, true) : (Lookup){0};
     Node *node = lookup.node;
-    if (binding->path && binding->claim->locate == LOCATE_PATH)
-        map_put(plan->arena, &binder->unselected_claims, lookup.path, binding->claim);
+    if (binding->path && binding->claim->locate == LOCATE_PATH && !map_get(&plan->unselected_claims, lookup.path))
+        map_put(plan->arena, &plan->unselected_claims, lookup.path, binding->claim);
     if (!node && binding->claim->locate == LOCATE_IN_FOLDER)
         node = tree_resolve(&plan->tree, path_join(plan->arena, "checkpoints", path), true).node;
     /* What an unread folder, index or ONNX model would list is not known. */
@@ -132,9 +124,9 @@ static void bind_entry(Binder *binder, const Entry *entry)
     Plan *plan = binder->plan;
     const Options *options = plan->options;
     BoundEntry bound = {.entry = entry};
-    if (options->only.count && !strings_contain(&options->only, entry->name) &&
-        !strings_contain(&options->expect, entry->name))
-        bound.skip = SKIP_NOT_SELECTED;
+    if (plan->skips)
+        bound.skip = plan->skips[plan->release->entries.count];
+    RESERVE(plan->arena, &bound.files, entry->files.count);
     EACH (const FileClaim, claim, &entry->files) {
         Binding binding = {.claim = claim, .listing = claim, .path = path_beneath_root(plan, claim)};
         binding.name = classify(claim->path);
@@ -144,12 +136,43 @@ static void bind_entry(Binder *binder, const Entry *entry)
              tree_resolve(&plan->tree, claim->path, false).presence == PRESENCE_MISSING))
             continue;
         if (options->mode != MODE_MANIFEST_ONLY && bound.skip)
-            claim_unread(binder, &binding);
+            claim_unread(plan, &binding);
         else if (options->mode != MODE_MANIFEST_ONLY)
             find_file(binder, &bound, &binding);
         PUSH(plan->arena, &bound.files, binding);
     }
     PUSH(plan->arena, &plan->release->entries, bound);
+}
+
+static void note_claim(Plan *plan, const Entry *entry, const FileClaim *claim, const char *path)
+{
+    Lookup lookup = tree_resolve(&plan->tree, path, true);
+    FirstClaim *first = map_get(&plan->first_claims, lookup.path);
+    plan->release->has_files_elsewhere |= lookup.node && lookup.node->kind == NODE_FILE;
+    if (first)
+        first->is_shared |= first->entry != entry;
+    else if ((first = arena_copy(plan->arena, &(FirstClaim){claim, entry, false}, 1, sizeof *first)))
+        map_put(plan->arena, &plan->first_claims, lookup.path, first);
+}
+
+void plan_note_claims(Plan *plan, const Manifest *manifest)
+{
+    if (plan->options->mode == MODE_MANIFEST_ONLY)
+        return;
+    size_t claims = 0;
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        claims += manifest->entries.items[i]->files.count;
+    map_reserve(plan->arena, &plan->first_claims, claims);
+    for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++) {
+        const Entry *entry = manifest->entries.items[i];
+        EACH (const FileClaim, claim, &entry->files) {
+            const char *path = path_beneath_root(plan, claim);
+            if (plan->skips && plan->skips[i])
+                claim_unread(plan, &(Binding){.claim = claim, .path = path, .name = classify(claim->path)});
+            else if (claim->locate == LOCATE_PATH && path)
+                note_claim(plan, entry, claim, path);
+        }
+    }
 }
 
 static void settle_choices(Binder *binder)
@@ -190,7 +213,7 @@ static void bind_reference(Binder *binder, BoundEntry *bound, Map *positions, si
         listed->reference = reference;
         return;
     }
-    const FileClaim *unselected = job->file.listing ? NULL : map_get(&binder->unselected_claims, job->file.path);
+    const FileClaim *unselected = job->file.listing ? NULL : map_get(&plan->unselected_claims, job->file.path);
     if (unselected)
         binding.claim = unselected;
     binding.is_borrowed = job->file.listing != NULL;

@@ -30,6 +30,17 @@ Job *plan_absent(Plan *plan, const char *path, Presence presence, const char *de
     return job;
 }
 
+void plan_give_claim(Job *job, const FileClaim *claim, const Entry *entry)
+{
+    job->algorithms |= 1U << claim->digest.algorithm;
+    job->is_shared |= job->file.listing && job->file.lister != entry;
+    if (job->file.listing)
+        return;
+    job->file.listing = claim;
+    job->file.lister = entry;
+    job->expected = claim->digest.known ? &claim->digest : NULL;
+}
+
 static Job *add_job(Plan *plan, const Lookup *lookup)
 {
     Job *job = plan_absent(plan, lookup->path, lookup->presence, lookup->detail);
@@ -38,6 +49,11 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     PUSH(plan->arena, &plan->release->files, &job->file);
     job->algorithms = plan->algorithms;
     map_put(plan->arena, &plan->jobs_by_path, lookup->path, job);
+    const FirstClaim *first = map_get(&plan->first_claims, lookup->path);
+    if (first) {
+        plan_give_claim(job, first->claim, first->entry);
+        job->is_shared = first->is_shared;
+    }
     if (lookup->node && lookup->node->kind == NODE_FILE) {
         job->node = lookup->node;
         job->is_pending = true;

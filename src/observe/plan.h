@@ -8,6 +8,13 @@
 
 typedef VEC(Job *) Jobs;
 
+/* The first claim on a path, by any entry of the manifest. */
+typedef struct {
+    const FileClaim *claim;
+    const Entry *entry;
+    bool is_shared;
+} FirstClaim;
+
 typedef struct {
     Arena *arena;
     const Options *options;
@@ -17,6 +24,8 @@ typedef struct {
     bool leaves_strays;         /* unlooked for: the entries are not meant to be all that is there */
     const Skip *skips;          /* for each entry, whether it is left out; NULL if none is */
     unsigned algorithms;        /* as in Job, for every file that is requested from now on */
+    Map first_claims;           /* by path, where the entries are observed only a part at a time */
+    Map unselected_claims;      /* by path: they still hold for a file that a selected entry names */
     Jobs jobs;
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */
@@ -42,6 +51,9 @@ Job *plan_request_named(Plan *plan, const char *path, Role role);
 /* Spells a path from the current folder as one beneath the root, or NULL if it is not there. Returns 0 or an errno. */
 int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath);
 
+/* Makes a claim the one that the job's file answers for, unless it has one. */
+void plan_give_claim(Job *job, const FileClaim *claim, const Entry *entry);
+
 /* Sets `manifest_path`. */
 bool plan_place_manifest(Plan *plan, const char *path, Fault *fault);
 
@@ -56,6 +68,9 @@ const char *plan_reference_path(Plan *plan, const File *naming, const Reference 
 
 /* Fills the release: binds the manifest's entries, reads their files, and looks for what is not listed (bind.c). */
 void plan_observe(Plan *plan, const Manifest *manifest);
+
+/* Before plan_observe is given only some of the entries: marks what all of them list, and reads nothing. */
+void plan_note_claims(Plan *plan, const Manifest *manifest);
 
 /* ---- Files that a claim does not name (locate.c) ---- */
 

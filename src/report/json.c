@@ -1,31 +1,7 @@
 /* The JSON report. docs/report.schema.json describes it; fields are only ever added. */
 #include "report/json_findings.h"
+#include "report/json_shard.h"
 #include "report/report.h"
-
-void json_findings(JsonWriter *writer, const Findings *findings)
-{
-    json_open(writer, "findings", '[');
-    for (size_t i = 0; i < findings->count; i++) {
-        const Finding *finding = findings->items[i];
-        json_open(writer, NULL, '{');
-        json_string(writer, "rule", rule_info(finding->rule)->id);
-        json_string(writer, "severity", severity_name(finding->severity));
-        json_bool(writer, "allowed", finding->allowed);
-        json_string(writer, "cause", finding->cause);
-        json_string(writer, "entry", finding->entry);
-        json_string(writer, "path", finding->path);
-        json_string(writer, "message", finding->message);
-        json_string(writer, "expected", finding->expected);
-        json_string(writer, "found", finding->found);
-        json_string(writer, "hint", finding->hint);
-        json_open_inline(writer, "location", '{');
-        json_string(writer, "file", finding->file);
-        json_count(writer, "line", (Count){finding->line != 0, finding->line});
-        json_close(writer, '}');
-        json_close(writer, '}');
-    }
-    json_close(writer, ']');
-}
 
 static void write_file(JsonWriter *writer, const FileResult *file)
 {
@@ -53,7 +29,7 @@ static void write_file(JsonWriter *writer, const FileResult *file)
     json_close(writer, '}');
 }
 
-static void write_entry(JsonWriter *writer, const EntryResult *result)
+static void write_entry(JsonWriter *writer, const Report *report, const EntryResult *result)
 {
     json_open(writer, NULL, '{');
     json_string(writer, "name", result->name);
@@ -87,6 +63,8 @@ static void write_entry(JsonWriter *writer, const EntryResult *result)
         json_close(writer, '}');
     }
     json_close(writer, ']');
+    if (report->shard)
+        json_entry_for_merge(writer, result);
     json_close(writer, '}');
 }
 
@@ -122,7 +100,7 @@ static void write_context(JsonWriter *writer, const Report *report)
     json_string(writer, "dialect", report->dialect);
     json_string(writer, "root", report->root);
     json_close(writer, '}');
-    if (report->baselines.count) {
+    if (report->baselines.count && !report->shard) {
         json_open(writer, "baseline", '{');
         json_string(writer, "path", LAST(&report->baselines)->path);
         if (report->baselines.count > 1) {
@@ -166,9 +144,11 @@ static void write_json(FILE *out, const Report *report, Style style)
     json_bool(writer, "strict", report->strict);
     write_summary(writer, report);
     write_context(writer, report);
+    if (report->shard)
+        json_shard(writer, report);
     json_open(writer, "entries", '[');
     EACH (const EntryResult, result, &report->results)
-        write_entry(writer, result);
+        write_entry(writer, report, result);
     json_close(writer, ']');
     json_findings(writer, &report->findings);
     json_open(writer, "not_checked", '[');

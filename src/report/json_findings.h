@@ -7,6 +7,7 @@
 
 enum { JSON_SCHEMA_VERSION = 1 };
 
+void json_finding_fields(JsonWriter *writer, const Finding *finding);
 void json_findings(JsonWriter *writer, const Findings *findings);
 
 #endif

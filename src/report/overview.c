@@ -59,6 +59,9 @@ size_t each_gap_line(const Report *report, Style style, LineWriter write_line, v
     }
     if (write_line && has_more)
         write_line(context, "more, which the JSON report lists entry by entry");
+    if (write_line && report->shard)
+        write_line(context, "the other shards, and all that holds across entries: left to merge");
+    count += report->shard != NULL;
     size_t claims = report->not_checked.count;
     size_t shown = style.verbose || claims <= MOST_CLAIMS + 1 ? claims : MOST_CLAIMS;
     for (size_t i = 0; write_line && i < shown; i++) {
@@ -147,6 +150,8 @@ void put_conclusion(FILE *out, const Report *report)
     const Summary *summary = &report->summary;
     size_t errors = summary->findings[SEVERITY_ERROR];
     size_t warnings = summary->findings[SEVERITY_WARNING];
+    if (report->shard)
+        fprintf(out, "shard %zu/%zu only; ", report->shard->number, report->shard->count);
     if (errors)
         fprintf(out, "%s error%s%s", show_grouped(errors).text, plural(errors), warnings ? ", " : "; ");
     if (warnings)
