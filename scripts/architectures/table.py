@@ -169,10 +169,22 @@ def block(model_type: str, editions: dict[str, Edition]) -> list[str]:
     return [f"type {model_type}", *lines]
 
 
+def admit_idle_experts(tree: Node) -> None:
+    """Experts that compute nothing follow the others, and are saved with only some of an expert's tensors."""
+    for experts in (node.children["experts"] for node in nodes_of(tree) if "experts" in node.children):
+        experts.count = None
+        for expert in experts.children.values():
+            for part in (expert, *expert.children.values()):
+                part.presence = OPTIONAL
+
+
 def tidy(classes: list[Derived]) -> None:
-    for tree in (tree for derived in classes for tree in derived.trees):
-        fold_equal_layers(tree)
-        tree.doubts = [doubt for doubt in tree.doubts if not any(map(HARMLESS.search, keys_of(doubt)))]
+    for derived in classes:
+        for tree in derived.trees:
+            fold_equal_layers(tree)
+            tree.doubts = [doubt for doubt in tree.doubts if not any(map(HARMLESS.search, keys_of(doubt)))]
+            if "zero_expert_num" in derived.defaults:
+                admit_idle_experts(tree)
 
 
 def reconcile(editions: dict[str, Edition]) -> dict[str, Edition]:

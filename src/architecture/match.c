@@ -3,7 +3,7 @@
 #include "architecture/row_state.h"
 #include "base/text.h"
 
-enum { MOST_INNER_MODELS = 2 };
+enum { MOST_INNER_MODELS = 2, MOST_TENSORS_OF_A_HEAD = 8 };
 
 /* What wrappers put into names: torch.compile, data parallelism, FSDP, activation checkpointing, PEFT. */
 static const char wrappers[] =
@@ -303,7 +303,9 @@ static void match_children(ClassWalk *walk, const Row *row, const NameNode *owne
     EACH_CHILD(child, node)
     {
         const Row *found = row_for(row, child);
-        bool is_optional_head = found && !walk->request->needs_head && is_head(walk, row, found);
+        /* Where the class is not known, a head may be anyone's. A vision tower beside the base model is no head. */
+        bool is_optional_head = found && !walk->request->needs_head && is_head(walk, row, found) &&
+                                child->tensors <= MOST_TENSORS_OF_A_HEAD;
         if (is_optional_head || (!found && name_is_in(child, old_buffers))) {
             walk->match.recognised += child->tensors;
         } else if (found && child->tensor) {
@@ -349,6 +351,8 @@ static void match_module(ClassWalk *walk, const Row *row, const NameNode *node, 
         walk->match.recognised += unknown.of_weights;
     if (row->count)
         match_count(walk, row, node, is_in_doubt);
+    /* The table may lack the very class that an outer model uses, which has other parts at its top. */
+    is_in_doubt |= row == walk->root && walk->request->depth;
     EACH (Row *const, item, &row->children) {
         const Row *child = *item;
         bool is_counted = *child->name == '#' || (row->count && is_ascii_digit(*child->name));
