@@ -5,6 +5,7 @@
 typedef struct {
     Checker *checker;
     const Tensor *embedding;
+    const Doc *config;
     uint64_t rows;
     uint64_t most_rows;      /* of any embedding or head: a decoder may have a vocabulary of its own */
     VEC(const File *) files; /* those with a vocabulary */
@@ -139,6 +140,9 @@ static void consider_ids(const TokenCheck *check, const File *file, bool is_harm
     Excess excess = {.file = file, .is_harmless = is_harmless};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const Doc *value = doc_get(values, keys[i]);
+        /* A small model with no tokenizer often keeps its class's default ids, which both configs then repeat. */
+        if (!check->files.count && doc_count(doc_get(check->config, keys[i])).value >= check->most_rows)
+            continue;
         consider_id(check, excess, keys[i], value, worst);
         EACH_ITEM (item, value)
             consider_id(check, excess, keys[i], item->value, worst);
@@ -187,6 +191,7 @@ void check_tokenizer(Checker *checker, const Model *model)
     if (!check.embedding)
         return;
     check.rows = check.embedding->shape[0];
+    check.config = sound_document(checker, model->config);
     check.most_rows = find_most_rows(model, check.rows);
     gather_files(&check, model->beside);
     Excess worst = {0};

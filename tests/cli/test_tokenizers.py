@@ -65,6 +65,10 @@ class Tokenizers(Case):
         self.beside({"generation_config.json": {"eos_token_id": [1, ROWS]}}).warns("tokenizer-mismatch").says("eos")
         self.beside({})
         with editing(self.root / "config.json") as config:
+            config["eos_token_id"] = 50256
+        self.assertNotIn("tokenizer-mismatch", self.verify().is_clean().out)
+        self.beside({"tokenizer.json": tokenizer()})
+        with editing(self.root / "config.json") as config:
             config["pad_token_id"] = ROWS
         self.verify().warns("tokenizer-mismatch", path="config.json")
 
