@@ -245,7 +245,7 @@ def rule_out_together(study: Study, base: Trial, probes: list[Probe]) -> None:
     """Most sizes change no expression, which a few builds show for all. Not one, or their ratios would stay."""
     doublings = [probe for probe in probes if label_of(probe, base) not in study.idle and not probe.condition
                  and isinstance(value := base.build.values[probe.key], (int, float)) and probe.values == [value * 2]]
-    doublings.sort(key=lambda probe: probe.values[0])
+    doublings.sort(key=lambda probe: float(probe.values[0]))
     for group in (doublings[len(doublings) // 2:], doublings[:len(doublings) // 2]):
         other = study.trial({probe.key: probe.values[0] for probe in group}) if len(group) > 1 else None
         if other and other.trees == base.trees:

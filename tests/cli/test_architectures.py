@@ -19,6 +19,10 @@ SIZE_KEYS = (("hidden_size", "d_model", "n_embd", "embed_dim"), ("vocab_size",),
 
 def sample(name, source="transformers-5"):
     found = copy.deepcopy(SAMPLES[source, name])
+    # These tiny models keep the token ids of the full-size ones, which lie past their embeddings.
+    for section in (found["config"], found["config"].get("text_config", {})):
+        for key in [key for key in section if key.endswith("_token_id")]:
+            del section[key]
     return found["config"], found["tensors"]
 
 
@@ -59,9 +63,7 @@ class Models(Case):
 
     def confirms(self, *model, **options):
         run = self.judge(*model, **options).is_clean()
-        # Some of these tiny models keep the token ids of the full-size one, which gives a note.
-        others = [finding for finding in run.findings if finding["rule"] != "tokenizer-mismatch"]
-        self.assertEqual((run.check("final", "config")["status"], others), ("pass", []))
+        self.assertEqual((run.check("final", "config")["status"], run.findings), ("pass", []))
         return run
 
     def cannot_tell(self, *model, **options):
