@@ -190,6 +190,10 @@ static void add_children(SampleModel *model, const Row *parent, const char *pref
         bool is_list = text_is(row->name, "#");
         model->is_complete &= !row->section && !state->is_in_doubt;
         size_t times = is_list && count.kind == VALUE_NUMBER ? (size_t)count.number : 1;
+        const char *digits = row->name;
+        uint64_t index;
+        if (count.kind == VALUE_NUMBER && parse_digits(&digits, &index) && (double)index >= count.number)
+            continue; /* the table spells out the layers of the default depth */
         for (size_t i = 0; i < times; i++) {
             const char *name = text_format(arena, "%s%s", prefix, is_list ? show_plain(i).text : row->name);
             if (row->shapes)
