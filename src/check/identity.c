@@ -89,7 +89,10 @@ void record_identity(Checker *checker)
         return;
     }
     Arena *kept = checker->recorder->kept;
-    if (model && model_is_sound(checker, model) && model->elements.known) {
+    /* Two such checkpoints are the same only if all their variables are, which their files show. */
+    if (model && format_has(format_of_weights(model), FORMAT_LEAVES_MODEL_UNMARKED)) {
+        weights.recorded_key = 0;
+    } else if (model && model_is_sound(checker, model) && model->elements.known) {
         /* A trainer that lists its own checkpoints writes equal weights as equal files. */
         weights.tensors_key = checker->result->run.name ? 0 : key_of_tensors(model);
         if (may_be_in_series(checker, model))

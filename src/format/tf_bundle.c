@@ -248,7 +248,7 @@ const Format format_tf_bundle = {
     .name = "tf-checkpoint",
     .endings = NO_ENDINGS,
     .rank = 17,
-    .traits = FORMAT_NAMES_DATA,
+    .traits = FORMAT_NAMES_DATA | FORMAT_LEAVES_MODEL_UNMARKED,
     .bid = bid,
     .probe = probe_bundle,
 };

@@ -17,6 +17,7 @@ typedef enum {
     FORMAT_HOLDS_STATE_DICT = 1 << 4, /* tensors under the names and shapes that their PyTorch module gave them */
     FORMAT_LISTS_CHUNKS = 1 << 5,     /* it gives whole tensors, and the ranges of other files that hold their parts */
     FORMAT_HOLDS_CHUNKS = 1 << 6,     /* such a file, which has no names of its own, and may be empty */
+    FORMAT_LEAVES_MODEL_UNMARKED = 1 << 7, /* only names tell the weights from other variables, so those are a guess */
 } FormatTrait;
 
 typedef struct {
