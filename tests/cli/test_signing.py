@@ -8,8 +8,10 @@ import os
 import pty
 import shutil
 import subprocess
+import termios
+import time
 
-from harness import PROGRAM, Case
+from harness import HANG_SECONDS, PROGRAM, Case
 from releases import (change, checkpoint, editing, floats, lfs_pointer, load_json, poked, replace, save_model,
                       save_torch, scales_release, write)
 from signing import AUTHORITY, CODE_SIGNING, HASHES, Key, contents_of, framed, openssl, statement, write_bundle
@@ -133,6 +135,10 @@ class Writing(Signing):
         shown = b""
         while b"Passphrase" not in shown:
             shown += os.read(terminal, 4096)
+        # The prompt comes a moment before the echo goes off, which no person is quick enough to notice.
+        deadline = time.monotonic() + HANG_SECONDS
+        while termios.tcgetattr(terminal)[3] & termios.ECHO and time.monotonic() < deadline:
+            time.sleep(0.01)
         os.write(terminal, b"open sesame\n")
         while b"PASS" not in shown:
             shown += os.read(terminal, 4096)
