@@ -212,7 +212,7 @@ TEST(a_consumer_that_cannot_join_is_never_cut)
     Bytes data = random_data(&seed);
     Digest digest = {.algorithm = DIGEST_MD5};
     Pass pass = {.arena = test_arena};
-    consume_digest(&pass, &digest, 3500);
+    consume_digest(&pass, &digest, (ByteRange){0, 3500});
     assert_true(pass_start(&pass, DATA_BYTES, 1000));
     assert_int_equal(pass.section_count, 3);
     assert_int_equal(pass.sections[0].range.length, 4000);
