@@ -7,7 +7,7 @@ find_package(Threads REQUIRED)
 pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET libcjson yaml-0.1 libcrypto zlib libutf8proc)
 
 add_library(ckptcheck_dependencies INTERFACE)
-target_link_libraries(ckptcheck_dependencies INTERFACE PkgConfig::SYSTEM_LIBRARIES Threads::Threads m)
+target_link_libraries(ckptcheck_dependencies INTERFACE PkgConfig::SYSTEM_LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 
 pkg_check_modules(DEFLATE QUIET IMPORTED_TARGET libdeflate)
 if(DEFLATE_FOUND)

@@ -56,6 +56,14 @@ CKPTCHECK_API void ckptcheck_options_set_passphrase(ckptcheck_options *options, 
                                                     void *context);
 
 /*
+ * Lets a command that is given a URL ask for variables such as HF_TOKEN and https_proxy; without this it sees none. The
+ * function returns NULL for one that is unset. It is called on the command's own thread, and its answer is copied.
+ */
+typedef const char *(*ckptcheck_environment_fn)(const char *name, void *context);
+CKPTCHECK_API void ckptcheck_options_set_environment(ckptcheck_options *options, ckptcheck_environment_fn environment,
+                                                     void *context);
+
+/*
  * Makes every command that has these options, now or later, end soon with CKPTCHECK_ERROR and the error "cancelled".
  * One that has finished reading may still give its result; a cancelled create writes nothing. It may be called from any
  * thread, from the progress function or from a signal handler.

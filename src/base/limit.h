@@ -29,6 +29,12 @@ enum { MOST_DIMENSIONS = 64 };
     X(WEIGHTS_WORK, "weights work", 1024 * MIB, "bytes beyond 256 times the files' size")    \
     X(KEY_BYTES, "key file size", 1 * MIB, "bytes")                                          \
     X(CERTIFICATES, "certificate count", 16, "certificates in a chain")                      \
+    X(URL_BYTES, "URL length", 16384, "bytes")                                               \
+    X(REDIRECTS, "redirect count", 10, "redirects")                                          \
+    X(REPLY_HEADER_BYTES, "reply header size", 65536, "bytes")                               \
+    X(REPLY_BYTES, "reply size", 32 * MIB, "bytes")                                          \
+    X(LISTED_FILES, "listing size", 1000000, "files")                                        \
+    X(LISTING_PAGES, "listing page count", 10000, "pages")                                   \
     X(LINKS, "link count", 40, "links on one path")
 
 typedef enum {

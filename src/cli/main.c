@@ -38,6 +38,12 @@ static int refuse_command(const char *word)
     return complain("'", word, "' is not a command; the commands are ", phrase_of_words(names, "", " and ").text, NULL);
 }
 
+static const char *read_variable(const char *name, void *context)
+{
+    (void)context;
+    return getenv(name);
+}
+
 static int run(const ckptcheck_command_info *command, char **arguments, size_t count)
 {
     Invocation invocation = {.command = command,
@@ -45,6 +51,7 @@ static int run(const ckptcheck_command_info *command, char **arguments, size_t c
                              .options = ckptcheck_options_new(),
                              .format = "text",
                              .color = "auto"};
+    ckptcheck_options_set_environment(invocation.options, read_variable, NULL);
     bool has_memory = invocation.operands && invocation.options;
     int status = has_memory ? parse_arguments(&invocation, arguments) : complain("out of memory", NULL);
     if (!status)

@@ -12,6 +12,9 @@ typedef struct {
 
 /* Fails when out of memory, and where OpenSSL forbids the algorithm, as it does MD5 in FIPS mode. */
 bool hasher_start(Hasher *hasher, DigestAlgorithm algorithm);
+
+/* Git's hash covers the size, so this must come before the first byte. Other algorithms ignore it. */
+void hasher_announce_size(Hasher *hasher, uint64_t size);
 void hasher_feed(Hasher *hasher, const uint8_t *data, size_t length);
 
 /* Frees what the hasher holds. The digest is unknown if any step failed. */

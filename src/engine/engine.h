@@ -10,6 +10,8 @@ struct ckptcheck_options {
     Options values;
     Settings settings; /* those that were accepted, in order */
     atomic_bool cancelled;
+    ckptcheck_environment_fn environment;
+    void *environment_context;
 };
 
 /* A copy that lives in the arena, because a result may outlive its options. `options` may be NULL. */

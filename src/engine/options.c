@@ -239,6 +239,14 @@ void ckptcheck_options_set_progress(ckptcheck_options *options, ckptcheck_progre
     }
 }
 
+void ckptcheck_options_set_environment(ckptcheck_options *options, ckptcheck_environment_fn environment, void *context)
+{
+    if (options) {
+        options->environment = environment;
+        options->environment_context = context;
+    }
+}
+
 void ckptcheck_cancel(ckptcheck_options *options)
 {
     if (options)

@@ -9,10 +9,8 @@ static const struct {
     const char *name;
     size_t size;
 } algorithms[DIGEST_ALGORITHM_COUNT] = {
-    [DIGEST_SHA256] = {"SHA-256", DIGEST_BYTES},
-    [DIGEST_MD5] = {"MD5", 16},
-    [DIGEST_SHA1] = {"SHA-1", 20},
-    [DIGEST_SHA512] = {"SHA-512", 64},
+    [DIGEST_SHA256] = {"SHA-256", DIGEST_BYTES}, [DIGEST_MD5] = {"MD5", 16},      [DIGEST_SHA1] = {"SHA-1", 20},
+    [DIGEST_SHA512] = {"SHA-512", 64},           [DIGEST_GIT] = {"git hash", 20},
 };
 
 size_t digest_size(DigestAlgorithm algorithm)
@@ -51,6 +49,17 @@ Digest digest_parse(const char *text)
     }
     text += DIGEST_DIGITS;
     return invalid < 0 || text[strspn(text, BLANKS)] ? (Digest){0} : digest;
+}
+
+Digest digest_parse_git(const char *text)
+{
+    size_t size = digest_size(DIGEST_GIT);
+    if (!text || hex_run(text) != 2 * size || text[2 * size])
+        return (Digest){0};
+    Digest digest = {.known = true, .algorithm = DIGEST_GIT};
+    for (size_t i = 0; i < size; i++)
+        digest.bytes[i] = (uint8_t)(hex_digit(text[2 * i]) * 16 + hex_digit(text[2 * i + 1]));
+    return digest;
 }
 
 bool digest_equal(const Digest *a, const Digest *b)

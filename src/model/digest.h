@@ -6,7 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { DIGEST_SHA256, DIGEST_MD5, DIGEST_SHA1, DIGEST_SHA512, DIGEST_ALGORITHM_COUNT } DigestAlgorithm;
+typedef enum {
+    DIGEST_SHA256,
+    DIGEST_MD5,
+    DIGEST_SHA1,
+    DIGEST_SHA512,
+    DIGEST_GIT, /* the SHA-1 of "blob SIZE", a NUL, and the bytes */
+    DIGEST_ALGORITHM_COUNT,
+} DigestAlgorithm;
 
 /* The first two are those of SHA-256. */
 enum { DIGEST_BYTES = 32, DIGEST_DIGITS = 64, LARGEST_DIGEST_BYTES = 64 };
@@ -33,6 +40,9 @@ const char *digest_skip_prefix(const char *text);
 
 /* Reads a SHA-256: 64 digits of either case, with or without that prefix. Unknown for anything else, NULL included. */
 Digest digest_parse(const char *text);
+
+/* Reads a git id: exactly 40 digits. Unknown for anything else, NULL included. */
+Digest digest_parse_git(const char *text);
 
 /* An unknown digest equals nothing, and neither do digests of two algorithms. */
 bool digest_equal(const Digest *a, const Digest *b);

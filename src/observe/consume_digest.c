@@ -1,10 +1,16 @@
 #include "digest/hasher.h"
 #include "observe/consumers.h"
 
+static void start(const Consumer *consumer, Hasher *hasher)
+{
+    hasher_start(hasher, ((const Digest *)consumer->context)->algorithm);
+    hasher_announce_size(hasher, consumer->range.length);
+}
+
 static void feed(const Consumer *consumer, void *state, uint64_t offset, const uint8_t *data, size_t length)
 {
     if (!offset)
-        hasher_start(state, ((const Digest *)consumer->context)->algorithm);
+        start(consumer, state);
     hasher_feed(state, data, length);
 }
 
@@ -14,7 +20,7 @@ static void finish(const Consumer *consumer, void *state, Arena *arena, Fault *d
     (void)arena, (void)damage;
     Digest *digest = consumer->context;
     if (!consumer->range.length)
-        hasher_start(state, digest->algorithm);
+        start(consumer, state);
     *digest = hasher_finish(state);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     bool is_open;
     /* The store's own. */
     int handle;
+    void *own;
     uint64_t written, touched, links;
 } StoreFile;
 
@@ -87,6 +88,9 @@ struct Store {
     size_t spare_handles; /* how many more files and folders may be open at once */
     size_t largest_read;  /* of a pass over a file; 0 leaves it to the reader */
     atomic_uint wait;     /* for a read, in microseconds; see store/latency.h */
+    bool is_remote;
+    bool lacks_listing;            /* `list` gives nothing; `measure` says whether a file is there */
+    const struct Catalog *catalog; /* its files, if their advertised digests can stand in for a manifest */
 };
 
 int store_list(StoreSession *session, const Node *folder, ListVisitor visit, void *context);
