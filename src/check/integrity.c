@@ -1,5 +1,6 @@
 /* Each file is there, and has the declared size and digest. */
 #include "check/check.h"
+#include "check/pieces.h"
 #include "model/agreement.h"
 
 enum { SMALLEST_PLAIN_SIZE = 1 << 16 };
@@ -147,6 +148,7 @@ static bool check_digest(Checker *checker, const Binding *binding, bool is_stand
     if (has_claimed_digest(claim, binding->file, is_stand_in)) {
         check_passed(checker, CHECK_DIGEST, how_digest_matches(claim, is_stand_in));
         file_result_of(checker, binding)->digest_matches = true;
+        check_pieces(checker, binding);
         count_as_verified(checker);
         return true;
     }
@@ -156,6 +158,7 @@ static bool check_digest(Checker *checker, const Binding *binding, bool is_stand
     finding->expected = digest_text(checker, &claim->digest);
     finding->found = digest_text(checker, found);
     explain_mismatch(checker, binding, finding);
+    locate_mismatch(checker, binding, finding);
     return !hides_the_rest(finding);
 }
 

@@ -123,9 +123,11 @@ static void create(ckptcheck_result *result, const char *folder, const Options *
     Creation creation = {.result = result, .arena = arena, .options = options};
     const char *root = path_normalise(arena, folder, false);
     creation.output = options->manifest_output ? options->manifest_output : path_join(arena, root, "manifest.json");
+    Options recording = *options;
+    recording.records_pieces = true;
     Plan plan;
     Fault fault = {0};
-    if (plan_open(&plan, arena, options, *root || !*folder ? root : ".", &fault) && load_old(&creation))
+    if (plan_open(&plan, arena, &recording, *root || !*folder ? root : ".", &fault) && load_old(&creation))
         draft_and_check(&creation, &plan, &fault);
     refuse_for(result, NULL, &fault);
     plan_close(&plan);

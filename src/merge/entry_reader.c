@@ -27,6 +27,22 @@ static Severity severity_named(const FieldReader *reader, const Doc *name)
     return SEVERITY_ERROR;
 }
 
+static ByteRanges read_ranges(const FieldReader *reader, const Doc *list)
+{
+    ByteRanges ranges = {0};
+    EACH_ITEM (item, list) {
+        const Doc *pair = item->value;
+        bool is_pair = doc_is(pair, DOC_LIST) && pair->count == 2;
+        Count start = doc_count(is_pair ? pair->items[0].value : NULL);
+        Count end = doc_count(is_pair ? pair->items[1].value : NULL);
+        if (start.known && end.known && start.value < end.value)
+            PUSH(reader->arena, &ranges, (ByteRange){start.value, end.value - start.value});
+        else
+            field_refuse(reader, pair, "ranges");
+    }
+    return ranges;
+}
+
 Finding read_finding(const FieldReader *reader, const Doc *doc)
 {
     const Doc *location = doc_get(doc, "location");
@@ -43,6 +59,7 @@ Finding read_finding(const FieldReader *reader, const Doc *doc)
         .expected = field_text_or_null(reader, doc, "expected"),
         .found = field_text_or_null(reader, doc, "found"),
         .hint = field_text(reader, doc, "hint"),
+        .ranges = read_ranges(reader, doc_get(doc, "ranges")),
     };
     finding.severity = finding.natural;
     if (!rule_find(field_word(reader, doc, "rule"), &finding.rule))

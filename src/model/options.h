@@ -45,6 +45,7 @@ typedef struct {
     Count expect_step;
     StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
+    bool records_pieces; /* set by create, and by no option */
     size_t jobs;
     RunShard shard;
     Settings settings; /* as they were given */

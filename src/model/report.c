@@ -96,6 +96,9 @@ static void keep_findings(Keeper *keeper, const Findings *findings, const char *
         keep(keeper, &finding->message);
         keep(keeper, &finding->expected);
         keep(keeper, &finding->found);
+        ByteRanges *ranges = &finding->ranges;
+        if (ranges->count)
+            ranges->items = arena_copy(keeper->arena, ranges->items, ranges->count, sizeof *ranges->items);
         keep_once(keeper, &finding->cause);
         keep_once(keeper, &finding->file);
         if (finding->hint != rule_info(finding->rule)->remedy)

@@ -8,6 +8,7 @@
 #include "model/column.h"
 #include "model/digest.h"
 #include "model/name_class.h"
+#include "model/pieces.h"
 #include "model/rule.h"
 #include "model/weights.h"
 
@@ -34,6 +35,7 @@ typedef struct {
     const char *file; /* with `line`, the place to look; NULL if there is none */
     const char *cause, *entry, *path;
     const char *message, *expected, *found, *hint;
+    ByteRanges ranges; /* where a file differs, by its pieces */
 } Finding;
 
 typedef VEC(Finding *) Findings;

@@ -17,7 +17,6 @@ typedef struct {
     const Digest *expected; /* to know its algorithm, and when to look for the cause of a mismatch */
     Views *given_views;     /* into this file, from a tensor table or a model that names it */
     Spans *given_spans;
-    bool records_pieces;
     struct RangeDigests *range_digests; /* to compute, for a signature over shards; or NULL */
     bool is_pending;
     bool is_shared; /* more than one entry lists it */

@@ -241,7 +241,7 @@ static PieceChain choose_chain(JobContext *context, Reading *reading)
 {
     const Pieces *pieces = pieces_of(reading->job);
     uint64_t size = reading->source.file.size;
-    if (reading->job->records_pieces)
+    if (context->options->records_pieces)
         return chain_to_record(&context->arena, size);
     return pieces && pieces_fit(pieces, size) ? chain_to_check(&reading->scratch, pieces, size) : (PieceChain){0};
 }

@@ -454,7 +454,8 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
         .lanes = NEW_ARRAY(&scratch, Lane, 2 * load.workers),
         .active = NEW_ARRAY(&scratch, ActiveFile, 2 * load.workers),
         .slots = load.workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / load.workers, MOST_SLOTS) : 1,
-        .terms = {READ_AHEAD_BYTES_IN_ALL / (size_t)min_u64(sections, 2 * load.workers), load.pair_gain <= 1},
+        .terms = {READ_AHEAD_BYTES_IN_ALL / (size_t)max_u64(min_u64(sections, 2 * load.workers), 1),
+                  load.pair_gain <= 1},
         .workers = NEW_ARRAY(&scratch, Worker, load.workers),
         .bytes_total = load.bytes_left,
     };

@@ -1,5 +1,17 @@
 #include "report/json_findings.h"
 
+static void write_ranges(JsonWriter *writer, const ByteRanges *ranges)
+{
+    json_open_inline(writer, "ranges", '[');
+    EACH (const ByteRange, range, ranges) {
+        json_open(writer, NULL, '[');
+        json_count(writer, NULL, count_of(range->offset));
+        json_count(writer, NULL, count_of(range_end(*range)));
+        json_close(writer, ']');
+    }
+    json_close(writer, ']');
+}
+
 void json_finding_fields(JsonWriter *writer, const Finding *finding)
 {
     json_string(writer, "rule", rule_info(finding->rule)->id);
@@ -12,6 +24,8 @@ void json_finding_fields(JsonWriter *writer, const Finding *finding)
     json_string(writer, "expected", finding->expected);
     json_string(writer, "found", finding->found);
     json_string(writer, "hint", finding->hint);
+    if (finding->ranges.count)
+        write_ranges(writer, &finding->ranges);
     json_open_inline(writer, "location", '{');
     json_string(writer, "file", finding->file);
     json_count(writer, "line", (Count){finding->line != 0, finding->line});
