@@ -1,5 +1,7 @@
 #include "names/classify.h"
 
+#include <pthread.h>
+
 #include "base/path.h"
 #include "format/format.h"
 
@@ -123,13 +125,39 @@ static bool matches(const LowerName *name, Position position, const char *word)
     }
 }
 
+/* A set of characters, some of which share a bit. */
+static uint64_t characters_of(const char *text)
+{
+    uint64_t set = 0;
+    for (; *text; text++)
+        set |= UINT64_C(1) << (*text & 63);
+    return set;
+}
+
+/* Every name is classified, and most lack a character of most words. A row's later words are always tried. */
+enum { SIFTED_WORDS = 16 };
+static uint64_t word_characters[COUNT_OF(rules)][SIFTED_WORDS];
+
+static void note_word_characters(void)
+{
+    for (size_t row = 0; row < COUNT_OF(rules); row++)
+        for (size_t i = 0; i < SIFTED_WORDS && rules[row].words[i]; i++)
+            word_characters[row][i] = characters_of(rules[row].words[i]);
+}
+
 static unsigned traits_of(const LowerName *name)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_word_characters);
+    uint64_t lacking = ~characters_of(name->text);
     unsigned traits = *name->text == '.' ? NAME_HIDDEN : 0;
-    for (const NameRule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
-        for (const char *const *word = rule->words; *word; word++)
-            if (matches(name, rule->position, *word))
+    for (size_t row = 0; row < COUNT_OF(rules); row++) {
+        const NameRule *rule = &rules[row];
+        for (size_t i = 0; rule->words[i]; i++)
+            if ((i >= SIFTED_WORDS || !(word_characters[row][i] & lacking)) &&
+                matches(name, rule->position, rule->words[i]))
                 traits |= rule->traits;
+    }
     return traits;
 }
 
