@@ -134,30 +134,35 @@ static uint64_t characters_of(const char *text)
     return set;
 }
 
-/* Every name is classified, and most lack a character of most words. A row's later words are always tried. */
-enum { SIFTED_WORDS = 16 };
-static uint64_t word_characters[COUNT_OF(rules)][SIFTED_WORDS];
+/* Every name is classified, and most lack a character of most words. The rules are laid out so as to see that quickly.
+ */
+typedef struct {
+    uint64_t characters;
+    const NameRule *rule;
+    const char *word;
+} RuleWord;
 
-static void note_word_characters(void)
+/* A row has about five. Outgrowing this fails every test under AddressSanitizer. */
+static RuleWord rule_words[16 * COUNT_OF(rules)];
+static size_t rule_word_count;
+
+static void lay_out_rules(void)
 {
-    for (size_t row = 0; row < COUNT_OF(rules); row++)
-        for (size_t i = 0; i < SIFTED_WORDS && rules[row].words[i]; i++)
-            word_characters[row][i] = characters_of(rules[row].words[i]);
+    for (const NameRule *rule = rules; rule < rules + COUNT_OF(rules); rule++) {
+        for (const char *const *word = rule->words; *word; word++)
+            rule_words[rule_word_count++] = (RuleWord){characters_of(*word), rule, *word};
+    }
 }
 
 static unsigned traits_of(const LowerName *name)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, note_word_characters);
+    pthread_once(&once, lay_out_rules);
     uint64_t lacking = ~characters_of(name->text);
     unsigned traits = *name->text == '.' ? NAME_HIDDEN : 0;
-    for (size_t row = 0; row < COUNT_OF(rules); row++) {
-        const NameRule *rule = &rules[row];
-        for (size_t i = 0; rule->words[i]; i++)
-            if ((i >= SIFTED_WORDS || !(word_characters[row][i] & lacking)) &&
-                matches(name, rule->position, rule->words[i]))
-                traits |= rule->traits;
-    }
+    for (const RuleWord *each = rule_words; each < rule_words + rule_word_count; each++)
+        if (!(each->characters & lacking) && matches(name, each->rule->position, each->word))
+            traits |= each->rule->traits;
     return traits;
 }
 

@@ -25,7 +25,7 @@ static void add_span(Pass *pass, Span *span, ScanWork *work)
 
 void pass_add_plan(Pass *pass, PassPlan *plan, uint64_t file_size)
 {
-    ScanWork *work = NEW(pass->arena, ScanWork);
+    ScanWork *work = plan->spans.count || plan->views.count ? NEW(pass->arena, ScanWork) : NULL;
     if (!work)
         return;
     uint64_t data_bytes = file_size;
