@@ -1,4 +1,5 @@
-/* Preloaded by scripts/benchmark: makes each pread wait 5 ms, as on a network mount, and prints their number at exit. */
+/* Preloaded by scripts/benchmark: makes each pread wait 5 ms, as on a network mount, and prints their number at exit.
+ */
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/syscall.h>
