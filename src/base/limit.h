@@ -35,6 +35,8 @@ enum { MOST_DIMENSIONS = 64 };
     X(REPLY_BYTES, "reply size", 32 * MIB, "bytes")                                          \
     X(LISTED_FILES, "listing size", 1000000, "files")                                        \
     X(LISTING_PAGES, "listing page count", 10000, "pages")                                   \
+    X(OBJECT_KEY_BYTES, "object key length", 1024, "bytes")                                  \
+    X(XML_TEXT_BYTES, "XML text size", 16384, "bytes")                                       \
     X(LINKS, "link count", 40, "links on one path")
 
 typedef enum {

@@ -1,5 +1,6 @@
 #include "store/remote.h"
 
+#include "store/s3/s3.h"
 #include "store/web.h"
 
 /* `open` fills the place, or records trouble. */
@@ -7,6 +8,7 @@ static const struct {
     const char *prefix;
     bool (*open)(Network *network, const char *location, RemotePlace *place);
 } schemes[] = {
+    {"s3://", s3_open},
     {"https://", web_open},
     {"http://", web_open},
 };

@@ -1,0 +1,1 @@
+<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>

@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="UTF-8"?><ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><Name>b</Name><NextContinuationToken>1/+=</NextContinuationToken><IsTruncated>true</IsTruncated><Contents><Key>a+b%2B/caf%C3%A9</Key><ETag>&#34;9e1-3&#34;</ETag><Size>12</Size><Owner><ID>1</ID></Owner></Contents><EncodingType>url</EncodingType></ListBucketResult>

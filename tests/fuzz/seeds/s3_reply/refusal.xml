@@ -1,0 +1,1 @@
+<Error><Code>AuthorizationHeaderMalformed</Code><Message><![CDATA[wrong]]></Message><Region>eu-west-1</Region></Error>
