@@ -1,17 +1,30 @@
 /* What --expect and --expect-step ask for. */
 #include "base/path.h"
 #include "check/across.h"
+#include "names/stem.h"
 
-/* A folder in an entry counts too: a pipeline's `unet` may have been an entry of its own. */
-static bool is_listed(const Report *report, const char *name)
+/* A part of an entry counts too: a pipeline's `unet` may have been an entry of its own. */
+static bool has_part(Arena *arena, const EntryResult *result, const char *name)
+{
+    Strings paths = {0};
+    EACH (const FileResult, file, &result->files) {
+        if (!role_holds_weights(file->role) || !file->listed_path)
+            continue;
+        if (path_is_in(file->listed_path, name))
+            return true;
+        PUSH(arena, &paths, file->listed_path);
+    }
+    return names_part_of_entry(arena, &paths, name);
+}
+
+static bool is_listed(Arena *arena, const Report *report, const char *name)
 {
     EACH (const EntryResult, result, &report->results)
         if (text_is(result->name, name))
             return true;
     EACH (const EntryResult, result, &report->results)
-        EACH (const FileResult, file, &result->files)
-            if (role_holds_weights(file->role) && file->listed_path && path_is_in(file->listed_path, name))
-                return true;
+        if (has_part(arena, result, name))
+            return true;
     return false;
 }
 
@@ -19,7 +32,7 @@ static void check_expected_entries(Recorder *recorder)
 {
     const Strings *expected = &recorder->options->expect;
     for (size_t i = 0; i < expected->count; i++)
-        if (!is_listed(recorder->report, expected->items[i]))
+        if (!is_listed(recorder->arena, recorder->report, expected->items[i]))
             record_finding(recorder, NULL, (Site){0}, RULE_EXPECTATION_UNMET,
                            "--expect names %s, which the manifest does not list", expected->items[i]);
 }

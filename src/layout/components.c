@@ -1,11 +1,18 @@
 #include "layout/components.h"
 
 #include "base/path.h"
+#include "names/classify.h"
 #include "names/stem.h"
 
 static const File *index_of(const Model *whole)
 {
     return whole->parts.items[0].file;
+}
+
+bool is_unparsed_document(const Folder *folder, const char *name)
+{
+    const File *file = untaken_file(folder_item(folder, name));
+    return file && !file->config;
 }
 
 Model *whole_start(Assembler *assembler, File *index)
@@ -14,6 +21,15 @@ Model *whole_start(Assembler *assembler, File *index)
     if (whole)
         whole->fills_folder = true;
     return whole;
+}
+
+/* What a file manager or Git leaves in a folder, or a model card, is nothing to load. */
+static bool has_content(const Folder *folder)
+{
+    EACH (const FolderItem, item, folder)
+        if (!name_has(classify(item->name), NAME_HIDDEN | NAME_MODEL_CARD))
+            return true;
+    return false;
 }
 
 const Folder *whole_require_folder(Assembler *assembler, Model *whole, const char *name)
@@ -25,9 +41,9 @@ const Folder *whole_require_folder(Assembler *assembler, Model *whole, const cha
         return NULL;
     }
     const Folder *folder = plan_folder(assembler->plan, path);
-    if (folder && folder->count)
+    if (folder && has_content(folder))
         return folder;
-    if (!is_listed_at_or_beneath(assembler, path))
+    if ((folder && folder->count) || !is_listed_at_or_beneath(assembler, path))
         model_add_flaw(assembler, whole, RULE_PART_MISSING, path, "%s names the component %.200s, but the folder %s %s",
                        index_of(whole)->path, name, path, folder ? "is empty" : "is missing or cannot be listed");
     return NULL;
@@ -43,10 +59,12 @@ void whole_require_file(Assembler *assembler, Model *whole, const Folder *folder
 
 void whole_require_weights(Assembler *assembler, Model *whole, const Folder *folder)
 {
-    if (!folder_has_weights(folder) && !folder->has_listed_model)
-        model_add_flaw(assembler, whole, RULE_PART_MISSING, folder->path,
-                       "%s has a config and no weights, so that component of %s would not load", folder->path,
-                       index_of(whole)->path);
+    if (folder_has_weights(folder) || folder->has_listed_model)
+        return;
+    model_add_flaw(assembler, whole, RULE_PART_MISSING, *folder->path ? folder->path : index_of(whole)->path,
+                   "%s has %sno weights, so that component of %s would not load",
+                   *folder->path ? folder->path : "the top folder",
+                   folder_item(folder, "config.json") ? "a config and " : "", index_of(whole)->path);
 }
 
 static bool counts_before(Arena *arena, const Model *model, const Model *best)
@@ -56,6 +74,17 @@ static bool counts_before(Arena *arena, const Model *model, const Model *best)
     bool is_usual = has_usual_stem(arena, model->lead->path);
     return is_usual != has_usual_stem(arena, best->lead->path) ? is_usual
                                                                : file_rank(model->lead) > file_rank(best->lead);
+}
+
+/* A model answers for its own config, and a tokenizer for its files. */
+static void add_settings(Arena *arena, Model *whole, const Folder *folder)
+{
+    EACH (const FolderItem, item, folder) {
+        const File *file = item->file;
+        if (file && file->presence == PRESENCE_READ && !file->model && name_has(file->name, NAME_DOCUMENT) &&
+            !name_has(file->name, NAME_TOKENIZER | NAME_VOCABULARY))
+            PUSH(arena, &whole->parts, (Part){file->path, ROLE_CONFIG, file});
+    }
 }
 
 void whole_add_component(Assembler *assembler, Model *whole, const Folder *folder, const char *name)
@@ -74,6 +103,8 @@ void whole_add_component(Assembler *assembler, Model *whole, const Folder *folde
         PUSH(assembler->arena, &whole->components, best);
     else if (folder_has_weights(folder))
         PUSH(assembler->arena, &whole->parts, (Part){folder->path, ROLE_CHECKPOINT, NULL});
+    else
+        add_settings(assembler->arena, whole, folder);
 }
 
 static void name_tensors(Arena *arena, Model *whole)

@@ -4,6 +4,8 @@
 
 #include "layout/assembler.h"
 
+/* Whether the file was read and is no document. A whole that starts from it has no components, and is reported. */
+bool is_unparsed_document(const Folder *folder, const char *name);
 /* Starts the whole from the document that lists its components. NULL when out of memory. */
 Model *whole_start(Assembler *assembler, File *index);
 /* A document may list any number of components, and a few missing ones tell the story. */

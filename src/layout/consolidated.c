@@ -82,6 +82,25 @@ static void require_ranks(RankRoll *roll, uint64_t first, uint64_t end)
     }
 }
 
+/* Each rank has slices of its own, so two equal files are one that was copied over another. */
+static void require_distinct(Assembler *assembler, Model *model)
+{
+    Map seen = {0};
+    EACH (const Part, part, &model->parts) {
+        const File *file = part->file;
+        if (!undamaged_inventory(file) || !file->found.sha256.known)
+            continue;
+        const File *equal = map_get_bytes(&seen, file->found.sha256.bytes, sizeof file->found.sha256.bytes);
+        map_put_bytes(assembler->arena, &seen, file->found.sha256.bytes, sizeof file->found.sha256.bytes, file);
+        Flaw *flaw = equal ? model_add_flaw(assembler, model, RULE_PART_MISSING, file->path,
+                                            "%s is a copy of %s, so one rank's slices are missing", file->path,
+                                            path_basename(equal->path))
+                           : NULL;
+        if (flaw)
+            flaw->hint = "copy the file again from where it was saved";
+    }
+}
+
 static void assemble(Assembler *assembler, const Folder *folder)
 {
     File *lead = find_lead(folder);
@@ -100,6 +119,8 @@ static void assemble(Assembler *assembler, const Folder *folder)
     /* Another architecture may use the same names for a matrix that is not square. */
     if (flaw)
         flaw->is_only_implied = named == 1;
+    if (ranks_by_shape(inventory) > 1)
+        require_distinct(assembler, model);
     model->fills_folder = ranks_fill_folder(model);
     finish_cut_model(assembler, model, count_whole(inventory, ranks));
 }

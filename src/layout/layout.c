@@ -10,6 +10,7 @@
     X(coreml)                \
     X(saved_model)           \
     X(tf_checkpoint)         \
+    X(tfjs)                  \
     X(keras_shards)          \
     X(shard_index)           \
     X(external_data)         \

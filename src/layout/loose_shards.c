@@ -85,12 +85,22 @@ Count number_in_set(const char *path)
     return digits && parse_digits(&digits, &number) ? count_of(number) : (Count){0};
 }
 
-static bool has_index(const Folder *folder)
+/* The index of `model.fp16` does not stand in for that of `model`. Loaders look for no other stems. */
+static bool has_index(Arena *arena, const Folder *folder, const char *shard)
 {
     EACH (const FolderItem, item, folder)
-        if (format_has(item->file ? item->file->name.format : classify(item->name).format, FORMAT_NAMES_SHARDS))
+        if (format_has(item->file ? item->file->name.format : classify(item->name).format, FORMAT_NAMES_SHARDS) &&
+            (!has_usual_stem(arena, shard) || text_is(model_stem(arena, item->name), model_stem(arena, shard))))
             return true;
     return false;
+}
+
+/* A variant's name goes last: `model.safetensors.index.fp16.json`. */
+static const char *index_name(Arena *arena, const char *shard)
+{
+    const char *stem = model_stem(arena, shard);
+    int length = (int)strcspn(stem, ".");
+    return text_format(arena, "%.*s.%s.index%s.json", length, stem, path_extension(shard), stem + length);
 }
 
 /* Other loaders take every file that fits a pattern; transformers and diffusers open only what an index names. */
@@ -100,9 +110,7 @@ static void require_index(Assembler *assembler, Model *model)
     if (!doc_get(config, "transformers_version") && !doc_get(config, "architectures") &&
         !doc_get(config, "_diffusers_version"))
         return;
-    const char *name = text_format(assembler->arena, "%s.%s.index.json",
-                                   model_stem(assembler->arena, model->lead->path), path_extension(model->lead->path));
-    const char *path = path_join(assembler->arena, model->folder, name);
+    const char *path = path_join(assembler->arena, model->folder, index_name(assembler->arena, model->lead->path));
     if (is_listed_at_or_beneath(assembler, path))
         return;
     Flaw *flaw = model_add_flaw(assembler, model, RULE_PART_MISSING, path,
@@ -120,7 +128,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
         if (!model)
             continue;
         model_finish(assembler, model);
-        if (!has_index(folder))
+        if (!has_index(assembler->arena, folder, file->path))
             require_index(assembler, model);
     }
 }

@@ -68,3 +68,17 @@ bool names_same_model(Arena *arena, const char *model, const char *other)
     return text_is(plain_stem(arena, model), plain_stem(arena, other)) &&
            text_is(path_dirname(arena, model), path_dirname(arena, other));
 }
+
+bool names_part_of_entry(Arena *arena, const Strings *paths, const char *name)
+{
+    bool has_top = false;
+    bool has_folder = false;
+    for (size_t i = 0; paths->count > 1 && i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (starts_with(path, name) && *path_extension(path) && path + strlen(name) + 1 == path_extension(path))
+            return true;
+        has_folder |= strchr(path, '/') != NULL;
+        has_top |= !strchr(path, '/') && text_is(name, "final") && has_usual_stem(arena, path);
+    }
+    return has_top && has_folder;
+}

@@ -231,6 +231,13 @@ class Ranks(RankCase):
         (self.root / "consolidated.01.pth").unlink()
         self.listed().warns("part-missing").says("one of 2 slices")
 
+    def test_consolidated_rank_copied_over_another(self):
+        self.llama(2)
+        self.assertEqual(list(self.create("--expect", "consolidated.01").is_clean().entries), ["model"])
+        self.manifest.unlink()
+        copy(self.root / "consolidated.00.pth", self.root / "consolidated.01.pth")
+        self.is_refused("part-missing", "01.pth is a copy of consolidated.00.pth")
+
     def test_one_rank_can_be_inspected_alone(self):
         path = copy(SAMPLES / "fsdp/model_world_size_2_rank_1.pt", self.root / "model_world_size_2_rank_1.pt")
         self.assertEqual(self.inspect(path).exits(0).report["total_elements"], 20)
