@@ -21,13 +21,10 @@ static void check_unlisted_config(Checker *checker, const File *config)
         check_skipped(checker, CHECK_CONFIG, "the config is a link that was not followed");
 }
 
-/* A torch file is loaded by its author's own code, which may read a config.json with comments in it. */
-static void check_config_beside(Checker *checker, const Model *model)
+static void check_parses(Checker *checker, const File *config)
 {
-    const File *config = model->config;
-    bool is_declared = config && config->listing && config->listing->role == ROLE_CONFIG;
-    if (!config || is_declared || model->original || format_has(model->lead->name.format, FORMAT_HAS_KEYS) ||
-        trust_in_file(checker, config) != TRUST_INTACT || config->config || config->inventory)
+    bool is_declared = config->listing && config->listing->role == ROLE_CONFIG;
+    if (is_declared || trust_in_file(checker, config) != TRUST_INTACT || config->config || config->inventory)
         return;
     const Fault *damage = config->damage;
     if (damage && damage->kind == FAULT_LIMIT) {
@@ -38,6 +35,24 @@ static void check_config_beside(Checker *checker, const Model *model)
                             "%s cannot be read: %s", config->path, damage ? damage->text : "it is empty");
     if (damage && damage->line)
         locate_in_file(checker, finding, config->path, damage->line);
+}
+
+/* A torch file is loaded by its author's own code, which may read a config.json with comments in it. */
+static void check_config_beside(Checker *checker, const Model *model)
+{
+    if (model->config && !model->original && !format_has(model->lead->name.format, FORMAT_HAS_KEYS))
+        check_parses(checker, model->config);
+}
+
+/* A pipeline's index, and the settings of components that have no weights. check_format names an impostor. */
+static void check_settings(Checker *checker, const Model *model)
+{
+    EACH (const Part, part, &model->parts) {
+        const File *file = part->role == ROLE_CONFIG ? part->file : NULL;
+        if (file && file != model->config && name_has(file->name, NAME_DOCUMENT) &&
+            (file->content == CONTENT_OTHER || file->content == CONTENT_EMPTY))
+            check_parses(checker, file);
+    }
 }
 
 /* A layout had it read although no entry lists it, so nothing else would say what is wrong with it. */
@@ -83,4 +98,5 @@ void check_parts(Checker *checker, const Model *model)
     if (model->config && !model->config->listing && !model->original)
         check_unlisted_config(checker, model->config);
     check_config_beside(checker, model);
+    check_settings(checker, model);
 }

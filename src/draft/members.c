@@ -74,6 +74,9 @@ static int config_precedence(Arena *arena, const DraftEntry *entry, const File *
     const char *name = file ? path_basename(file->path) : "";
     if (!file || !name_has(file->name, NAME_CONFIG_ENDING) || file->name.role != ROLE_OTHER)
         return 0;
+    /* A config at the top of a whole says nothing of a component in another folder. */
+    if (entry->sealed.model->components.count && file->folder != entry->sealed.checkpoint->folder)
+        return 0;
 
     if (starts_with_nocase(name, "config."))
         return ends_with_nocase(name, ".json") ? 4 : 5;
