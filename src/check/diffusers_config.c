@@ -99,6 +99,19 @@ static const Tensor *find_layer(const Model *model, const char *class)
     return NULL;
 }
 
+static void note_unconfirmed(Checker *checker, const Model *model, const char *class)
+{
+    bool is_known = false;
+    for (const SizeRule *rule = rules; rule < rules + COUNT_OF(rules); rule++)
+        is_known |= word_in(class, rule->classes);
+    if (!is_known || model->original)
+        return;
+    check_skipped(checker, CHECK_CONFIG, "the tensors are not named as its class has them");
+    flag(checker, site_of_file(checker, CHECK_CONFIG, model->config), RULE_CONFIG_UNCONFIRMED,
+         "%s names the class %s, but %s has none of its layers", model->config->path, class, model->lead->path)
+        ->hint = "check that these are this component's weights, and load the model once";
+}
+
 void check_diffusers_config(Checker *checker, const Model *model)
 {
     const char *class = doc_text(doc_get(sound_document(checker, model->config), "_class_name"));
@@ -106,8 +119,10 @@ void check_diffusers_config(Checker *checker, const Model *model)
         !starts_with(path_basename(model->lead->path), "diffusion_pytorch_model"))
         return;
     const Tensor *layer = find_layer(model, class);
-    if (!layer)
+    if (!layer) {
+        note_unconfirmed(checker, model, class);
         return;
+    }
     if (wrapper_prefix_length(layer->name)) {
         flag(checker, site_of_file(checker, CHECK_CONFIG, model->lead), RULE_TENSOR_PREFIX,
              "%s has names such as %s, under which %s would not find its weights", model->lead->path, layer->name,

@@ -43,6 +43,12 @@ class Pipelines(Models):
                     change(self.root / name, lambda data: data[:length])
                     self.fails_every_way("config-invalid", f"{name} cannot be read")
 
+    def test_the_weights_of_another_component_confirm_nothing(self):
+        name = "diffusion_pytorch_model.safetensors"
+        copy(self.root / "vae" / name, self.root / "unet" / name)
+        run = self.verify("--no-manifest").notes("config-unconfirmed").says("has none of its layers")
+        self.assertEqual(run.check("model", "config")["status"], "skipped")
+
     def test_a_scheduler_may_state_infinity(self):
         write(self.root / "scheduler/scheduler_config.json", '{"lambda_min_clipped": -Infinity}')
         self.sealed("--strict")
