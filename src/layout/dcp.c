@@ -7,6 +7,7 @@
 #include "names/classify.h"
 
 #define INDEX ".metadata"
+#define FSDP_MODEL "pytorch_model_fsdp_0"
 
 enum { MOST_NAMED = 3 };
 
@@ -198,6 +199,22 @@ static void require_index(DcpJoin *join, const Folder *folder)
         flaw->hint = "it is hidden, and written last: copy hidden files too, or see whether the save finished";
 }
 
+/* Under FSDP, Trainer saves `optimizer_0` beside `pytorch_model_fsdp_0`; either folder is whole without the other. */
+static void require_model_beside(Assembler *assembler, Model *model, const Folder *folder)
+{
+    const Folder *step = folder->parent;
+    if (!text_is(path_basename(folder->path), "optimizer_0") || !folder_item(step, "trainer_state.json") ||
+        folder_item(step, FSDP_MODEL) || folder_has_weights(step))
+        return;
+    const char *path = path_join(assembler->arena, step->path, FSDP_MODEL);
+    if (is_listed_at_or_beneath(assembler, path))
+        return;
+    Flaw *flaw = model_add_flaw(assembler, model, RULE_PART_MISSING, path,
+                                "%s is missing, so that step has an optimizer and no weights", path);
+    if (flaw)
+        flaw->is_only_implied = true;
+}
+
 static File *find_lead(const Folder *folder)
 {
     File *index = untaken_file(folder_item(folder, INDEX));
@@ -243,6 +260,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
     model->elements =
         index && index->inventory->elements && !model->flaws.count ? count_of(index->inventory->elements) : (Count){0};
     model->tied_elements = model->elements;
+    require_model_beside(assembler, model, folder);
 }
 
 const Layout layout_dcp = {.name = "torch.distributed.checkpoint", .bid = bid, .assemble = assemble};

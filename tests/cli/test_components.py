@@ -134,6 +134,13 @@ class LostParts(Models):
         save_safetensors(self.root / "checkpoint-500/unet/diffusion_pytorch_model.safetensors", {"w": floats(2, 2)})
         self.create().warns("part-missing", path="checkpoint-1000/unet")
 
+    def test_a_sharded_step_that_keeps_only_its_optimizer(self):
+        copy_fixture("distributed/dcp", self.root / "optimizer_0")
+        save_json(self.root / "trainer_state.json", {})
+        self.verify("--no-manifest").warns("part-missing", path="pytorch_model_fsdp_0")
+        copy_fixture("distributed/dcp-idle-rank", self.root / "pytorch_model_fsdp_0")
+        self.verify("--no-manifest").exits(0).finds()
+
     def test_each_variant_needs_its_own_index(self):
         for name in ("index.json", "index.fp16.json"):
             with self.subTest(name):
