@@ -37,6 +37,11 @@ SECTIONS = {
 }
 
 
+def is_key(name: str) -> bool:
+    """A config's private attributes are not keys, but for one that OPT saves and that chooses tensors."""
+    return name[0] != "_" or name == "_remove_final_layer_norm"
+
+
 def time_out(*_: object) -> None:
     raise TimeoutError
 
@@ -52,7 +57,7 @@ def patch() -> None:
                 module.range = symbolic.TracedRange
 
     def read_key(config: Any, name: str) -> Any:
-        if journal.in_model and name[0] != "_" and name != "attribute_map":
+        if journal.in_model and is_key(name) and name != "attribute_map":
             path = object.__getattribute__(config, "__dict__").get("_path", "")
             key = path + type(config).attribute_map.get(name, name)
             if name == "num_labels":
@@ -112,7 +117,7 @@ def declared_defaults(config_class: Any) -> dict[str, Any]:
 def sections_of(config: Any, path: str = "") -> Iterator[tuple[str, Any]]:
     yield path, config
     for name, value in list(vars(config).items()):
-        if isinstance(value, Config) and name[0] != "_":
+        if isinstance(value, Config) and is_key(name):
             yield from sections_of(value, f"{path}{name}.")
 
 
@@ -131,7 +136,7 @@ def starting_values(config_class: Any) -> dict[str, Any]:
         if path:
             alone = vars(default_config(section.__class__))
             defaults |= {name: value for name, value in vars(section).items()
-                         if name[0] != "_" and value != alone.get(name) and (name in defaults or name not in alone)}
+                         if is_key(name) and value != alone.get(name) and (name in defaults or name not in alone)}
             defaults["model_type"] = section.model_type
             if stages := vars(section).get("_out_indices"):
                 defaults["out_indices"] = list(stages)
@@ -152,7 +157,7 @@ def traced_config(config_class: Any, changes: dict[str, Any]) -> Any:
     config = config_class(**arguments)
     for path, part in sections_of(config):
         for name, value in list(vars(part).items()):
-            if name[0] != "_" and isinstance(value, list):
+            if is_key(name) and isinstance(value, list):
                 vars(part)[name] = trace(value, path + name)
         vars(part)["_path"] = path
     return config
@@ -170,13 +175,13 @@ def untraced(value: Any) -> Any:
 
 def values_of(config: Any) -> dict[str, Any]:
     return {path + name: untraced(value) for path, section in sections_of(config)
-            for name, value in vars(section).items() if name[0] != "_"}
+            for name, value in vars(section).items() if is_key(name)}
 
 
 def derived_in(config: Any) -> dict[str, Expression]:
     return {path + name: value.expression for path, section in sections_of(config)
             for name, value in vars(section).items()
-            if isinstance(value, symbolic.TracedInt) and name[0] != "_" and value.expression != path + name}
+            if isinstance(value, symbolic.TracedInt) and is_key(name) and value.expression != path + name}
 
 
 def free_sections(config: Any) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .expression import Expression
 
 REQUIRED, OPTIONAL, COPY = "!", "?", "~"
+FOLDER_LIST = "folders.txt"  # in a cache: all that the version has, surveyed yet or not
 
 
 class Repeat(NamedTuple):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from . import library
 from .derive import derive
+from .record import FOLDER_LIST
 
 
 def survey(cache: Path, only: list[str]) -> None:
@@ -16,6 +17,7 @@ def survey(cache: Path, only: list[str]) -> None:
     gc.set_threshold(200_000)
     cache = cache / library.VERSION
     cache.mkdir(parents=True, exist_ok=True)
+    (cache / FOLDER_LIST).write_text("".join(f"{folder}\n" for folder in library.folders()))
     for folder in only or library.folders():
         path = cache / f"{folder}.pickle"
         if path.exists() and not only:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .derive import Derived
 from .expression import Expression, keys_of, spell
-from .record import OPTIONAL, REQUIRED, Kind
+from .record import FOLDER_LIST, OPTIONAL, REQUIRED, Kind
 from .tree import Node, Shapes, fold_equal_layers, nodes_of
 
 FEWEST_SHARED_LINES = 2
@@ -201,10 +201,16 @@ def reconcile(editions: dict[str, Edition]) -> dict[str, Edition]:
 
 def write_table(cache: Path, path: Path) -> None:
     types: dict[str, dict[str, Edition]] = {}
-    for version in sorted((folder.name for folder in cache.iterdir()), reverse=True):
+    versions = sorted((folder.name for folder in cache.iterdir()), reverse=True)
+    to_survey = (cache / versions[0] / FOLDER_LIST).read_text().split()
+    unsurveyed = {folder for folder in to_survey if not (cache / versions[0] / f"{folder}.pickle").exists()}
+    for version in versions:
         for file in sorted((cache / version).glob("*.pickle")):
             for model_type, (kind, classes) in pickle.loads(file.read_bytes()).items():
                 tidy(classes)
+                # The newest version has this type too, so the older one's rows may confirm but not accuse.
+                if file.stem in unsurveyed:
+                    types.setdefault(model_type, {}).setdefault(versions[0], (kind, []))
                 # Some folders borrow the config of another.
                 is_own = file.stem.replace("_", "") in model_type.replace("-", "").replace("_", "")
                 if is_own or version not in types.get(model_type, {}):
