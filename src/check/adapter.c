@@ -3,7 +3,7 @@
 
 #define PEFT_PREFIX "base_model.model."
 
-enum { DEFAULT_RANK = 8 };
+enum { DEFAULT_RANK = 8, FEWEST_LAYERS_AROUND_A_GAP = 2 };
 
 /* A LoRA module has two matrices, which share an axis of the rank. */
 typedef struct {
@@ -232,6 +232,67 @@ static void check_targets(Adapter *adapter, const Doc *listed)
     }
 }
 
+/* The length of the name up to its first index, which goes in `index`; 0 if it has none. */
+static size_t find_layer_index(const char *name, uint64_t *index)
+{
+    for (const char *part = next_suffix(name); part; part = next_suffix(part)) {
+        const char *end = part;
+        if (parse_digits(&end, index) && *end == '.')
+            return (size_t)(part - name);
+    }
+    return 0;
+}
+
+/* A matrix of attention that a target names in every layer, or NULL. */
+static const Matrix *find_attention_target(const Adapter *adapter, const Doc *listed)
+{
+    EACH_ITEM (item, listed) {
+        const char *target = doc_text(item->value);
+        if (!target || !word_in(target, "q_proj query c_attn query_key_value qkv_proj"))
+            continue;
+        EACH (const Matrix, matrix, &adapter->matrices) {
+            const char *dot = strrchr(matrix->module, '.');
+            if (dot && text_is(dot + 1, target))
+                return matrix;
+        }
+        return NULL;
+    }
+    return NULL;
+}
+
+/* Hybrid models have attention in only some layers, so it takes a lone gap to show that a layer was lost. */
+static void check_layers(Adapter *adapter, const Doc *listed)
+{
+    Arena *arena = adapter->checker->arena;
+    const Tensors *tensors = &adapter->sizes.model->tensors;
+    const Matrix *matrix = find_attention_target(adapter, listed);
+    uint64_t index, last = 0, present = 0;
+    size_t length = matrix ? find_layer_index(matrix->path, &index) : 0;
+    bool *is_there = length ? NEW_ARRAY(arena, bool, tensors->count + 1) : NULL;
+    if (!is_there)
+        return;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const char *name = tensors->items[i]->name;
+        if (find_layer_index(name, &index) != length || strncmp(name, matrix->path, length) != 0)
+            continue;
+        if (index >= tensors->count)
+            return;
+        present += !is_there[index];
+        is_there[index] = true;
+        last = max_u64(last, index);
+    }
+    if (present != last || present < FEWEST_LAYERS_AROUND_A_GAP)
+        return;
+    size_t absent = 0;
+    while (is_there[absent])
+        absent++;
+    flag_adapter(adapter, RULE_TENSOR_MISSING,
+                 text_format(arena,
+                             "has nothing for %.*s%zu, but adapts every other layer up to %s, and %s leaves none out; "
+                             "PEFT would leave that layer untrained",
+                             (int)length, matrix->path, absent, show_plain(last).text, adapter->sizes.file->path));
+}
+
 static void check_trained(Adapter *adapter)
 {
     size_t zero = 0;
@@ -264,6 +325,9 @@ static void check_lora(Adapter *adapter)
     if (!adapter->sizes.is_contradicted && doc_is(targets, DOC_LIST) &&
         !doc_begin(doc_get(adapter->config, "target_parameters")))
         check_targets(adapter, targets);
+    if (!adapter->sizes.is_contradicted && doc_is_absent(doc_get(adapter->config, "layers_to_transform")) &&
+        doc_is_absent(doc_get(adapter->config, "exclude_modules")))
+        check_layers(adapter, targets);
     size_check_finish(&adapter->sizes);
 }
 

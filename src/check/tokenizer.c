@@ -5,7 +5,7 @@
 typedef struct {
     Checker *checker;
     const Tensor *embedding;
-    const Doc *config;
+    const Doc *config, *generation;
     uint64_t rows;
     uint64_t most_rows;      /* of any embedding or head: a decoder may have a vocabulary of its own */
     VEC(const File *) files; /* those with a vocabulary */
@@ -128,24 +128,41 @@ static void consider_id(const TokenCheck *check, Excess excess, const char *key,
     excess.line = value->line;
     excess.id = id.value;
     excess.what = text_format(check->checker->arena, "has %s %s", key, show_grouped(id.value).text);
-    excess.outcome = starts_with(key, "eos") ? "the model could never end a text with it"
-                                             : "a batch with that token would crash the model";
+    excess.outcome = has_word_nocase(key, "eos") ? "the model could never end a text with it"
+                                                 : "a batch with that token would crash the model";
     consider(worst, excess);
 }
 
-static void consider_ids(const TokenCheck *check, const File *file, bool is_harmless, Excess *worst)
+/* Whether generation takes this id from elsewhere. A language model's own pad id is still a row of its embedding. */
+static bool is_overridden(const TokenCheck *check, const Doc *values, const char *key)
+{
+    bool builds_embedding = text_is(key, "pad_token_id") && !doc_get(values, "text_config");
+    if (values == check->generation || builds_embedding)
+        return false;
+    return !doc_is_absent(doc_get(check->generation, key)) ||
+           (values != check->config && !doc_is_absent(doc_get(check->config, key)));
+}
+
+/* `section` is NULL for the top of the file. */
+static void consider_ids(const TokenCheck *check, const File *file, const char *section, bool is_harmless,
+                         Excess *worst)
 {
     static const char *const keys[] = {"pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"};
     const Doc *values = sound_document(check->checker, file);
-    Excess excess = {.file = file, .is_harmless = is_harmless};
+    if (section)
+        values = doc_get(values, section);
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const Doc *value = doc_get(values, keys[i]);
         /* A small model with no tokenizer often keeps its class's default ids, which both configs then repeat. */
-        if (!check->files.count && doc_count(doc_get(check->config, keys[i])).value >= check->most_rows)
+        Count in_config = doc_count(doc_get(check->config, keys[i]));
+        Count in_section = doc_count(doc_get(doc_get(check->config, "text_config"), keys[i]));
+        if (!check->files.count && max_u64(in_config.value, in_section.value) >= check->most_rows)
             continue;
-        consider_id(check, excess, keys[i], value, worst);
+        Excess excess = {.file = file, .is_harmless = is_harmless || is_overridden(check, values, keys[i])};
+        const char *key = section ? text_format(check->checker->arena, "%s.%s", section, keys[i]) : keys[i];
+        consider_id(check, excess, key, value, worst);
         EACH_ITEM (item, value)
-            consider_id(check, excess, keys[i], item->value, worst);
+            consider_id(check, excess, key, item->value, worst);
     }
 }
 
@@ -193,13 +210,19 @@ void check_tokenizer(Checker *checker, const Model *model)
     check.rows = check.embedding->shape[0];
     check.config = sound_document(checker, model->config);
     check.most_rows = find_most_rows(model, check.rows);
+    const File *generation = model_document(model, "generation_config.json");
+    check.generation = sound_document(checker, generation);
     gather_files(&check, model->beside);
     Excess worst = {0};
     for (size_t i = 0; i < check.files.count; i++)
         consider_vocabulary(&check, check.files.items[i], &worst);
-    consider_ids(&check, model_document(model, "generation_config.json"), false, &worst);
+    consider_ids(&check, generation, NULL, false, &worst);
     /* A model that generates nothing often keeps its class's default ids, and never uses them. */
-    consider_ids(&check, model->config, !generates_text(checker, model), &worst);
+    bool is_unused = !generates_text(checker, model);
+    consider_ids(&check, model->config, NULL, is_unused, &worst);
+    /* SigLIP's text_config has CLIP's ids, so there they are not even worth a note. */
+    if (!is_unused)
+        consider_ids(&check, model->config, "text_config", false, &worst);
     if (worst.file)
         flag_excess(&check, &worst);
 }

@@ -47,6 +47,16 @@ class Adapters(Case):
         self.adapter(USUAL, target_modules=["q_proj", "v_proj", "query_key_value"]).is_clean()
         self.adapter(lora("0.self_attn.q_proj"), target_modules=targets).is_clean()
 
+    def test_layer_without_tensors(self):
+        def layers(*indices):
+            return {name.replace(".0.", f".{i}."): each for name, each in USUAL.items() for i in indices}
+
+        self.adapter(layers(0, 1, 3)).fails("tensor-missing").says(r"nothing for .*layers\.2,")
+        self.adapter(layers(1, 2, 3)).fails("tensor-missing").says(r"nothing for .*layers\.0,")
+        self.adapter(layers(0, 1, 3), layers_to_transform=[0, 1, 3]).is_clean()
+        self.adapter(layers(0, 1, 3), exclude_modules=".*2.*").is_clean()
+        self.adapter(layers(3, 7, 11)).is_clean()
+
     def test_empty(self):
         self.adapter({}).exits(1).finding("tensor-missing")
 

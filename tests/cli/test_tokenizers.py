@@ -79,6 +79,18 @@ class Tokenizers(Case):
             config |= {"eos_token_id": 50256, "architectures": ["GPT2Model"]}
         self.verify().is_clean().notes("tokenizer-mismatch")
 
+    def test_id_that_the_generation_config_overrides(self):
+        self.beside({"tokenizer.json": tokenizer(), "generation_config.json": {"eos_token_id": 1}})
+        with editing(self.root / "config.json") as config:
+            config["eos_token_id"] = 50256
+        self.verify().is_clean().notes("tokenizer-mismatch")
+
+    def test_ids_under_text_config(self):
+        self.beside({"tokenizer.json": tokenizer()})
+        with editing(self.root / "config.json") as config:
+            config["text_config"] = {"pad_token_id": ROWS}
+        self.verify().warns("tokenizer-mismatch").says("text_config.pad_token_id")
+
     def test_empty_or_cut_short(self):
         for name, content in (("tokenizer.json", ""), ("tokenizer.json", '{"model": {"vocab": {"a": 0'),
                               ("vocab.txt", ""), ("tokenizer_config.json", "{"), ("generation_config.json", "{"),
