@@ -6,6 +6,9 @@
 
 enum { MOST_PREFIX_PARTS = 3, MOST_CAUSES = 6 };
 
+static const char *const well_known_types[] = {"llama", "bert", "gpt2",    "qwen2", "qwen3",  "mixtral",    "phi3",
+                                               "t5",    "vit",  "mistral", "gemma", "gemma2", "gemma3_text"};
+
 /* Some configs only map a tokenizer or a processor. */
 static bool has_own_model_code(const Doc *config)
 {
@@ -87,27 +90,58 @@ static bool may_have_names(TableBlock block, const NameNode *node)
     return !largest || may_have_names(block, largest);
 }
 
+/* The block's model_type if it has a place for every tensor and lacks none, or else NULL. */
+static const char *type_if_named_alike(Matcher *matcher, TableBlock block, const NameNode *names)
+{
+    if (!block.text || !may_have_names(block, names))
+        return NULL;
+    Arena scratch = {0};
+    Matcher trial = {.arena = &scratch};
+    MatchRequest request = {.architecture = table_parse(&scratch, block), .path = ""};
+    ModelMatch match = request.architecture ? match_model(&trial, &request, names) : (ModelMatch){0};
+    bool fits = match.recognised == names->tensors && match.lists && !match.misfits.count;
+    const char *model_type = fits ? text_clone(matcher->arena, request.architecture->model_type) : NULL;
+    arena_discard(&scratch, matcher->arena);
+    return model_type;
+}
+
+static const char *find_well_known_type(Matcher *matcher, const NameNode *names)
+{
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(well_known_types) && !found; i++)
+        found = type_if_named_alike(matcher, table_find(well_known_types[i]), names);
+    return found;
+}
+
 /* Many architectures name their tensors alike. Where the best known one fits, that is the one to name. */
 static const char *find_other_type(Matcher *matcher, const NameNode *names)
 {
-    static const char *const well_known[] = {"llama", "bert", "gpt2", "qwen2", "qwen3", "mixtral", "phi3", "t5", "vit"};
-    TableBlock next = {0};
-    for (size_t i = 0;; i++) {
-        TableBlock block = i < COUNT_OF(well_known) ? table_find(well_known[i]) : (next = table_next(next));
-        if (!block.text && i >= COUNT_OF(well_known))
-            return NULL;
-        if (!block.text || !may_have_names(block, names))
-            continue;
-        Arena scratch = {0};
-        Matcher trial = {.arena = &scratch};
-        MatchRequest request = {.architecture = table_parse(&scratch, block), .path = ""};
-        ModelMatch match = request.architecture ? match_model(&trial, &request, names) : (ModelMatch){0};
-        bool fits = match.recognised == names->tensors && match.lists && !match.misfits.count;
-        const char *model_type = fits ? text_clone(matcher->arena, request.architecture->model_type) : NULL;
-        arena_discard(&scratch, matcher->arena);
-        if (model_type)
-            return model_type;
-    }
+    const char *found = find_well_known_type(matcher, names);
+    for (TableBlock block = table_next((TableBlock){0}); block.text && !found; block = table_next(block))
+        found = type_if_named_alike(matcher, block, names);
+    return found;
+}
+
+static bool is_well_known(const char *model_type)
+{
+    for (size_t i = 0; i < COUNT_OF(well_known_types); i++)
+        if (text_is(model_type, well_known_types[i]))
+            return true;
+    return false;
+}
+
+/* Every tensor of llama is in qwen3 too, so only what is left over shows that the config is the wrong one. */
+static void consider_larger_type(Matcher *matcher, const MatchRequest *request, const NameNode *names,
+                                 ModelMatch *match)
+{
+    const char *own = request->architecture->model_type;
+    const char *other = find_well_known_type(matcher, names);
+    if (!other || text_is(other, own))
+        return;
+    Misfit misfit = {.kind = MISFIT_UNPLACED, .name = match->unplaced->name, .expected = other, .keys = "", .times = 1};
+    /* A rarer type may have a setting for that module, which the table does not follow. */
+    misfit.is_certain = is_well_known(own);
+    match->misfits = only_misfit(matcher->arena, misfit).misfits;
 }
 
 /* Replaces the match where the names are not the architecture's at all. */
@@ -150,6 +184,15 @@ static void drop_prefixes(ModelMatch *match)
     match->misfits.count = kept;
 }
 
+static void excuse_other_modalities(ModelMatch *match)
+{
+    size_t kept = 0;
+    EACH (Misfit *const, misfit, &match->misfits)
+        if ((*misfit)->kind != MISFIT_MISSING || !has_word_nocase((*misfit)->name, "vision visual audio projector"))
+            match->misfits.items[kept++] = *misfit;
+    match->misfits.count = kept;
+}
+
 static ModelMatch match_known_type(Matcher *matcher, const MatchRequest *request, const NameNode *names, bool must_load)
 {
     ModelMatch match = match_model(matcher, request, names);
@@ -170,6 +213,8 @@ static ModelMatch match_known_type(Matcher *matcher, const MatchRequest *request
         make_uncertain(&match);
     if (must_load && !is_flattened && has_kind(&match, MISFIT_MISSING) && (match.renamed || !knows_most(&match, names)))
         consider_other_type(matcher, request, names, &match);
+    if (must_load && match.unplaced && !match.misfits.count)
+        consider_larger_type(matcher, request, names, &match);
     return match;
 }
 
@@ -230,6 +275,8 @@ static void fit_known_type(Matcher *matcher, const Architecture *architecture, c
     ModelMatch match = match_known_type(matcher, &request, names, question->has_loader_name && is_built_as_in_table);
     if (!is_built_as_in_table)
         make_uncertain(&match);
+    if (question->may_be_text_only)
+        excuse_other_modalities(&match);
     fit->embedding = match.embedding;
     fit->misfits = find_causes(matcher->arena, &match.misfits);
     if (fit->misfits.count && fit->misfits.items[0]->is_certain) {

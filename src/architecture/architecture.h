@@ -10,6 +10,7 @@ typedef struct {
     const Tensors *tensors;
     bool is_loader_config; /* and not, say, a training script's settings that happen to have a model_type */
     bool has_loader_name;  /* from_pretrained would read these very tensors, so they must be the whole model */
+    bool may_be_text_only; /* MLX converts the language model alone, and keeps the whole config */
     bool head_is_optional; /* as for sentence-transformers, which loads the base model whatever the class */
 } FitQuestion;
 

@@ -75,8 +75,8 @@ static bool has_known_default(const ConfigKeys *keys, const TableKey *key)
 static bool can_be_size(const TableKey *key, const Doc *stated)
 {
     bool is_size = !key->fallback[strspn(key->fallback, "0123456789")];
-    if (doc_is(stated, DOC_NULL))
-        return !is_size || !word_in(key->name, "hidden_size d_model n_embd");
+    if (doc_is(stated, DOC_NULL) || doc_is(stated, DOC_LIST))
+        return !is_size || !word_in(key->name, "hidden_size d_model n_embd num_hidden_layers n_layer vocab_size");
     return !is_size || !(doc_is(stated, DOC_TEXT) || doc_is(stated, DOC_MAP));
 }
 

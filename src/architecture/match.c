@@ -26,6 +26,7 @@ typedef struct {
     VEC(const Tensor *) copies; /* of tied tensors */
     VEC(Absence) absences;
     Misfit *prefixed, *flattened;
+    size_t open_lists; /* of layers, around the module at hand */
     ModelMatch match;
 } ClassWalk;
 
@@ -213,7 +214,7 @@ static void match_count(ClassWalk *walk, const Row *row, const NameNode *node, b
         if (walk->matcher->is_quantised)
             return;
     }
-    if (repeat_misfit(state) || (!is_known && state->count.kind != VALUE_TEXT))
+    if (repeat_misfit(state) || state->count.kind == VALUE_UNKNOWN)
         return;
     Arena *arena = walk->matcher->arena;
     Misfit misfit = {
@@ -322,6 +323,8 @@ static void match_children(ClassWalk *walk, const Row *row, const NameNode *owne
             unknown->of_weights += child->tensors;
         } else {
             unknown->in_modules += child->tensors;
+            if (walk->open_lists && !walk->match.unplaced)
+                walk->match.unplaced = name_any_tensor(child);
         }
         if (found)
             row_state(&walk->rows, found)->seen_under = owner;
@@ -345,7 +348,9 @@ static void match_module(ClassWalk *walk, const Row *row, const NameNode *node, 
     }
     size_t recognised = walk->match.recognised;
     Unknown unknown = {0};
+    walk->open_lists += row->count != NULL;
     match_children(walk, row, node, node, is_in_doubt, &unknown);
+    walk->open_lists -= row->count != NULL;
     bool is_mostly_known = walk->match.recognised - recognised > unknown.of_weights + unknown.in_modules;
     if (unknown.of_weights && row != walk->root && holds_a_tensor(row))
         walk->match.recognised += unknown.of_weights;

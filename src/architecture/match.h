@@ -32,6 +32,7 @@ typedef struct {
     size_t certain, uncertain;
     Misfits misfits; /* one for each row of the table */
     const Tensor *embedding;
+    const Tensor *unplaced; /* in a module of a layer, where the architecture has no such module */
 } ModelMatch;
 
 /* NULL if the table does not have it. */

@@ -14,6 +14,7 @@ typedef enum {
     MISFIT_TOO_FEW, /* of the numbered children of `name` */
     MISFIT_TOO_MANY,
     MISFIT_MISSING,
+    MISFIT_UNPLACED, /* the layers have a module that belongs to the model_type `expected` */
 } MisfitKind;
 
 typedef struct {

@@ -31,6 +31,17 @@ const File *transformers_config(const Checker *checker, const Model *model)
     return NULL;
 }
 
+static bool is_written_by_mlx(const Model *model)
+{
+    EACH (const Part, part, &model->parts) {
+        const Inventory *inventory = part->file ? part->file->inventory : NULL;
+        const char *writer = inventory ? doc_text(doc_get(inventory->metadata, "format")) : NULL;
+        if (writer && text_is(writer, "mlx"))
+            return true;
+    }
+    return false;
+}
+
 /* model.safetensors and pytorch_model.bin, with their variants, shards and indexes, holding nothing but weights. */
 static bool is_read_by_loader(Arena *arena, const Model *model)
 {
@@ -43,12 +54,11 @@ static bool is_read_by_loader(Arena *arena, const Model *model)
         const Inventory *inventory = part->file ? part->file->inventory : NULL;
         if (!inventory || !inventory->tensors.count)
             continue;
-        const char *writer = doc_text(doc_get(inventory->metadata, "format"));
         if (!word_in(path_extension(part->path), "safetensors bin") || !inventory->weights_at ||
-            *inventory->weights_at != '<' || (writer && text_is(writer, "mlx")))
+            *inventory->weights_at != '<')
             return false;
     }
-    return true;
+    return !is_written_by_mlx(model);
 }
 
 static FitQuestion ask(Arena *arena, const File *config, const Model *model)
@@ -60,6 +70,7 @@ static FitQuestion ask(Arena *arena, const File *config, const Model *model)
         .is_loader_config = text_is(path_basename(config->path), "config.json") || doc_get(doc, "architectures") ||
                             doc_get(doc, "transformers_version"),
         .has_loader_name = is_read_by_loader(arena, model),
+        .may_be_text_only = is_written_by_mlx(model),
         .head_is_optional = folder_item(model->beside, "modules.json"),
     };
 }

@@ -22,6 +22,16 @@ static MisfitText foreign_text(Arena *arena, const ConfigFit *fit, const Misfit 
     return (MisfitText){RULE_TENSOR_MISSING, fault, made_up, "publish the config that these weights were saved with"};
 }
 
+static MisfitText unplaced_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit, const char *config,
+                                const char *weights)
+{
+    const char *fault =
+        text_format(arena, "%s has model_type %s, which has no place for %s; the tensors of %s are named as in %s",
+                    config, fit->model_type, misfit->name, weights, misfit->expected);
+    return (MisfitText){RULE_CONFIG_SHAPE_MISMATCH, fault, "transformers would run the layers without that module",
+                        "publish the config that these weights were saved with"};
+}
+
 static MisfitText flattened_text(Arena *arena, const Misfit *misfit, const char *config, const char *weights)
 {
     const char *shape = shape_describe(arena, misfit->tensor);
@@ -57,7 +67,7 @@ static MisfitText missing_text(Arena *arena, const ConfigFit *fit, const Misfit 
 
 static MisfitText prefix_text(Arena *arena, const Misfit *misfit, const char *config, const char *weights)
 {
-    const char *fault = text_format(arena, "%s has \"%s.\" in its names, as in %s, which the model of %s has not",
+    const char *fault = text_format(arena, "%s has \"%s.\" in its names, as in %s, but %s calls for names without it",
                                     weights, misfit->expected, misfit->name, config);
     return (MisfitText){RULE_TENSOR_PREFIX, fault, "transformers would not find those weights, and use random values",
                         NULL};
@@ -83,6 +93,8 @@ MisfitText misfit_text(Arena *arena, const ConfigFit *fit, const Misfit *misfit,
         return count_text(arena, misfit, config, weights);
     case MISFIT_MISSING:
         return missing_text(arena, fit, misfit, config, weights);
+    case MISFIT_UNPLACED:
+        return unplaced_text(arena, fit, misfit, config, weights);
     default:
         return (MisfitText){RULE_CONFIG_SHAPE_MISMATCH,
                             text_format(arena, "%s has %s, which makes %s %s, but in %s it is %s%s", config,

@@ -153,6 +153,17 @@ class Healthy(Models):
                 self.confirms(config, tensors)
                 self.judge(config | {"num_hidden_layers": 3}, tensors).fails("tensor-missing")
 
+    def test_mlx_keeps_only_the_language_model(self):
+        config, tensors = sample("gemma3")
+        tensors = without(tensors, "vision|projector")
+        self.confirms(config, tensors, metadata={"format": "mlx"})
+        self.judge(config, tensors).exits(1).says("multi_modal_projector")
+
+    def test_a_private_key_that_chooses_tensors(self):
+        config, tensors = sample("opt")
+        config |= {"do_layer_norm_before": True, "_remove_final_layer_norm": True}
+        self.confirms(config, without(tensors, "decoder.final_layer_norm"))
+
     def test_a_convolution_with_its_axes_moved(self):
         config, tensors = sample("vit")
         name = next(name for name, tensor in tensors.items() if len(tensor) == 5)
@@ -256,6 +267,11 @@ class Faults(Models):
                 self.judge(sample(ours)[0], sample(theirs)[1]).fails("tensor-missing").says(f"named as in {theirs}")
         self.judge(sample("llama")[0], {"mixer.kernel": ["F32", 3, 5]}).fails("tensor-missing").says("mixer.kernel")
 
+    def test_a_config_of_an_architecture_with_fewer_modules(self):
+        config, tensors = sample("qwen3")
+        config |= {"model_type": "llama", "architectures": ["LlamaForCausalLM"]}
+        self.judge(config, tensors).fails("config-shape-mismatch").says("no place for .*_norm.*as in qwen3")
+
     def test_wrappers(self):
         config, tensors = sample("llama")
         for pattern, wrapper in (("^", "module."), ("^", "_orig_mod."), ("^", "module._orig_mod."),
@@ -281,6 +297,9 @@ class Faults(Models):
                                  ("hidden_size", 2 ** 64 + 64, "config-shape-mismatch"),
                                  ("hidden_size", 64.5, "config-shape-mismatch"),
                                  ("hidden_size", "64", "config-invalid"),
+                                 ("num_hidden_layers", None, "config-invalid"),
+                                 ("num_hidden_layers", [2], "config-invalid"),
+                                 ("vocab_size", None, "config-invalid"),
                                  ("hidden_size", None, "config-invalid"),
                                  ("hidden_size", {"a": 64}, "config-invalid"),
                                  ("vocab_size", 0, "config-shape-mismatch")):
