@@ -94,7 +94,7 @@ static void assert_same_facts(const File *found, const File *plain)
 {
     assert_string_equal(found->damage ? found->damage->text : "", plain->damage ? plain->damage->text : "");
     assert_int_equal(found->inventory != NULL, plain->inventory != NULL);
-    if (!plain->inventory)
+    if (!found->inventory || !plain->inventory)
         return;
     assert_same_tensors(&found->inventory->tensors, &plain->inventory->tensors);
     assert_same_tensors(&found->inventory->other_tensors, &plain->inventory->other_tensors);

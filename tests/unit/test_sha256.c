@@ -133,8 +133,8 @@ TEST(each_algorithm_through_openssl)
         [DIGEST_MD5] = "900150983cd24fb0d6963f7d28e17f72",
         [DIGEST_SHA1] = "a9993e364706816aba3e25717850c26c9cd0d89d",
         [DIGEST_GIT] = "f2ba8f84ab5c1bce84a7b441cb1959cfc7093b7f",
-        [DIGEST_SHA512] = "ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
-                          "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f",
+        [DIGEST_SHA512] = ("ddaf35a193617abacc417349ae20413112e6fa4e89a97ea20a9eeee64b55d39a"
+                           "2192992a274fc1a836ba3c23a3feebbd454d4423643ce80e2a9ac94fa54ca49f"),
     };
     for (DigestAlgorithm algorithm = 0; algorithm < DIGEST_ALGORITHM_COUNT; algorithm++) {
         Hasher hasher;
