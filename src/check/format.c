@@ -66,6 +66,8 @@ static void flag_unknown(Checker *checker, const Binding *binding)
     else if (role_holds_weights(binding->role) && (!is_named_index || binding->claim->role))
         flag(checker, site, RULE_FORMAT_UNRECOGNISED, "%s is of no known format, so its contents were not checked",
              binding->path);
+    else if (promises_format)
+        check_skipped(checker, CHECK_CONTENTS, text_format(checker->arena, "%s is of no known format", binding->path));
 }
 
 static void flag_damage(Checker *checker, const Binding *binding)

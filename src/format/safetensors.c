@@ -62,6 +62,7 @@ typedef struct {
     JsonReader json;
     Arena arena;
     VEC(uint64_t) offsets; /* of each tensor, in the file */
+    Views scales;          /* second views of the bytes that are exponents */
     uint64_t data_start;
     bool has_metadata;
 } Header;
@@ -211,8 +212,50 @@ static void count_ties(Inventory *inventory, const Map *by_name)
     inventory->tied_elements = (Count){elements != inventory->elements, elements};
 }
 
-static bool match_names(Probe *probe)
+/* Microscaled weights keep one E8M0 exponent for every 32 values, most often as a plain byte. The name suggests which
+ * values those are, and their size confirms it. */
+static bool holds_exponents(Arena *arena, const Tensor *tensor, const Map *by_name)
 {
+    enum { VALUES_A_SCALE = 32 };
+    static const char *const endings[][2] = {
+        {"scales", "blocks"}, {"scales", "weight"}, {"_scale", "_packed"}, {"_scale", ""}, {"_scale_inv", ""},
+    };
+    if (!text_is(tensor->dtype->name, "uint8") || !tensor->elements)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        if (!ends_with_nocase(tensor->name, endings[i][0]))
+            continue;
+        int stem = (int)(strlen(tensor->name) - strlen(endings[i][0]));
+        const Tensor *values = map_get(by_name, text_format(arena, "%.*s%s", stem, tensor->name, endings[i][1]));
+        if (!values)
+            continue;
+        /* An integer type packs two values into each byte. */
+        uint64_t count =
+            dtype_is_float(values->dtype) ? values->elements : saturating_add(values->bytes, values->bytes);
+        if (count % VALUES_A_SCALE == 0 && count / VALUES_A_SCALE == tensor->elements)
+            return true;
+    }
+    return false;
+}
+
+/* The tensor keeps the type that the file gives it, and its bytes are scanned once more as what they mean. */
+static void find_exponents(Header *header, const Map *by_name)
+{
+    Probe *probe = header->probe;
+    for (size_t i = 0; i < header->offsets.count && !probe->fault.kind; i++) {
+        const Tensor *bytes = probe->inventory->tensors.items[i];
+        if (!holds_exponents(&header->arena, bytes, by_name))
+            continue;
+        const Dtype *exponent = dtype_named("float8_e8m0fnu");
+        Tensor *scales = probe_add_other(probe, TENSOR_CONSTANT, bytes->name, exponent, bytes->shape, bytes->rank);
+        if (scales)
+            PUSH(&header->arena, &header->scales, dense_view(scales, header->offsets.items[i]));
+    }
+}
+
+static bool match_names(Header *header)
+{
+    Probe *probe = header->probe;
     const Tensors *tensors = &probe->inventory->tensors;
     Arena arena = {0};
     Map by_name = {0};
@@ -224,6 +267,7 @@ static bool match_names(Probe *probe)
                  tensors->items[i]->name);
     }
     count_ties(probe->inventory, &by_name);
+    find_exponents(header, &by_name);
     arena_discard(&arena, probe->arena);
     return !probe->fault.kind;
 }
@@ -248,6 +292,8 @@ static bool place_tensors(const Header *header)
         /* This keeps some of the ranges in their own array. */
         probe_add_view(probe, &probe->pass.views, *range);
     }
+    EACH (const View, scales, &header->scales)
+        probe_add_view(probe, &probe->pass.views, *scales);
     return probe_expect_end(probe, end, 0);
 }
 
@@ -257,7 +303,7 @@ static bool probe_safetensors(Probe *probe)
     probe->inventory->weights_at = "<root>";
     probe->inventory->metadata = doc_container(probe->arena, DOC_MAP, NULL, 0, 0);
     Header header = {.probe = probe};
-    bool is_read = read_header(&header) && match_names(probe) && place_tensors(&header);
+    bool is_read = read_header(&header) && match_names(&header) && place_tensors(&header);
     arena_discard(&header.arena, probe->arena);
     return is_read;
 }

@@ -1,6 +1,7 @@
 /* Files that look like weights, in formats that are not read. They are named, so that a report shows them as such. */
 #include "base/path.h"
 #include "format/format.h"
+#include "syntax/zip.h"
 
 #define MAGIC(at, text) .magic_at = (at), .magic = (text), .magic_length = sizeof(text) - 1
 
@@ -14,6 +15,7 @@ typedef struct {
     const char *magic;
     size_t magic_length;
     bool is_text;
+    bool packs_model; /* its name without the last extension, or that of a member, is a model's */
     bool may_hold_anything;
 } UnreadFormat;
 
@@ -21,6 +23,10 @@ static const UnreadFormat known[] = {
     {"tar", "a tar archive", MAGIC(257, "ustar"), .may_hold_anything = true},
     {"tar", "a tar archive", .extensions = "tgz nemo", MAGIC(0, "\x1f\x8b"), .may_hold_anything = true},
     {"tar", "a tar archive", .extensions = "gz xz bz2 zst", .glob = "*.tar.*", .may_hold_anything = true},
+    {"compressed", "a compressed model or pickle", .extensions = "gz xz bz2 zst lz4 lzma z", .packs_model = true,
+     .may_hold_anything = true},
+    {"zip", "a model or pickle inside a zip archive", MAGIC(0, "PK\3\4"), .packs_model = true,
+     .may_hold_anything = true},
     {"protobuf", "a protobuf, such as a frozen graph,", .extensions = "pb", .may_hold_anything = true},
     {"tf-data", "TensorFlow's data without its index", .glob = "*.data-[0-9]*-of-[0-9]*", .may_hold_anything = true},
     {"tfjs", "a TensorFlow.js model", .glob = "group[0-9]*-shard[0-9]*of[0-9]*", .may_hold_anything = true},
@@ -63,7 +69,25 @@ static bool has_magic(const Probe *probe, const UnreadFormat *format)
            memcmp(probe->head + format->magic_at, format->magic, format->magic_length) == 0;
 }
 
-static const UnreadFormat *find(const Probe *probe)
+static bool is_named_as_model(const char *name)
+{
+    return word_in_nocase(path_extension(name),
+                          "pt pth ckpt pkl pickle joblib safetensors gguf onnx h5 keras tflite") ||
+           text_is(path_basename(name), "pytorch_model.bin");
+}
+
+static bool packs_model(const Probe *probe, const Zip *zip)
+{
+    if (!zip)
+        return is_named_as_model(path_stem(probe->scratch, probe->path));
+    EACH (const ZipMember, member, &zip->members)
+        if (is_named_as_model(member->name))
+            return true;
+    return false;
+}
+
+/* `zip` is NULL for a file that is no archive. */
+static const UnreadFormat *find(const Probe *probe, const Zip *zip)
 {
     bool is_text = !is_binary(probe);
     const char *name = path_basename(probe->path);
@@ -72,28 +96,33 @@ static const UnreadFormat *find(const Probe *probe)
         if (format->is_text == is_text && (!format->magic || has_magic(probe, format)) &&
             (!format->extensions || word_in_nocase(extension, format->extensions)) &&
             (!format->inside || strstr(probe->path, format->inside)) &&
-            (!format->glob || path_matches(name, format->glob)))
+            (!format->glob || path_matches(name, format->glob)) && (!format->packs_model || packs_model(probe, zip)))
             return format;
     }
     return NULL;
 }
 
 /* A name that promises a format which is read is not excused so. Two protobufs of a SavedModel only describe it. */
-static Bid bid(const Probe *probe)
+static Bid bid_on(const Probe *probe, const Zip *zip)
 {
-    if (probe->name.format || !find(probe))
+    if (probe->name.format || !find(probe, zip))
         return BID_NONE;
     return word_in(path_basename(probe->path), "fingerprint.pb keras_metadata.pb") ? BID_NONE : BID_GUESS;
 }
 
-static Bid bid_on_archive(const Probe *probe, const Zip *zip)
+static Bid bid(const Probe *probe)
 {
-    return zip ? bid(probe) : BID_NONE;
+    return bid_on(probe, NULL);
 }
 
-static bool probe_unread(Probe *probe)
+static Bid bid_on_archive(const Probe *probe, const Zip *zip)
 {
-    const UnreadFormat *format = find(probe);
+    return zip ? bid_on(probe, zip) : BID_NONE;
+}
+
+static bool probe_archive(Probe *probe, Zip *zip)
+{
+    const UnreadFormat *format = find(probe, zip);
     if (!format)
         return false;
     probe_claim(probe);
@@ -103,10 +132,9 @@ static bool probe_unread(Probe *probe)
     return true;
 }
 
-static bool probe_archive(Probe *probe, Zip *zip)
+static bool probe_unread(Probe *probe)
 {
-    (void)zip;
-    return probe_unread(probe);
+    return probe_archive(probe, NULL);
 }
 
 const Format format_unread = {

@@ -472,6 +472,7 @@ Py *pickle_load(Stream *stream, Pickles *pickles)
         return NULL;
     for (uint64_t opcode; stream_le(stream, 1, &opcode);) {
         if (opcode == OP_STOP) {
+            pickles->holds_saved_object |= machine.literals.saw_saved_object;
             Py **result = pop(&machine, 1);
             return result ? *result : NULL;
         }

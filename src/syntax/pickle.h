@@ -24,6 +24,7 @@ typedef struct {
     PyValues persistent;
     PyValues calls;               /* each one that has arguments, whether or not the result holds it */
     bool stopped_at_joblib_array; /* raw array data follows, which only joblib can step over */
+    bool holds_saved_object;      /* as bytes, which are not followed */
     PickleCost cost;
 } Pickles;
 

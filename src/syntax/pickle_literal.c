@@ -87,6 +87,26 @@ static Py *read_signed(PyLiterals *literals, uint64_t width)
     return make_integer(literals, negative, negative ? -low : low);
 }
 
+/* Protocol 2 writes bytes as Latin-1 text, where those from 0x80 to 0xbf follow a 0xc2. */
+static uint8_t take_byte(const char **text, PySpelling spelling)
+{
+    *text += spelling == PY_SPELT_AS_UTF8 && **text == '\xc2';
+    return (uint8_t) * (*text)++;
+}
+
+/* A pickle's first opcode must fit as well as its mark, since the data of an array may start with any two bytes. */
+static bool opens_saved_object(const TextHead *head, PySpelling spelling)
+{
+    static const char openings[] = "c}](\x8a\x95";
+    const char *text = head->bytes;
+    if (memcmp(text, "PK\3\4", 4) == 0)
+        return true;
+    uint8_t mark = take_byte(&text, spelling);
+    uint8_t protocol = take_byte(&text, spelling);
+    uint8_t opcode = take_byte(&text, spelling);
+    return mark == 0x80 && protocol >= 2 && protocol <= 5 && memchr(openings, opcode, sizeof openings - 1);
+}
+
 static Py *read_string(PyLiterals *literals, PyKind kind, PySpelling spelling, size_t length_width)
 {
     Stream *stream = literals->stream;
@@ -94,12 +114,19 @@ static Py *read_string(PyLiterals *literals, PyKind kind, PySpelling spelling, s
     if (!stream_le(stream, length_width, &value.string.length))
         return NULL;
     value.string.offset = stream->position;
+    TextHead head = {{0}};
     if (value.string.length > (kind == PY_TEXT ? LONGEST_KEPT_TEXT : LONGEST_KEPT_BYTES)) {
         literals->skipped_bytes += value.string.length;
-        return stream_skip_text(stream, value.string.length) ? make(literals, value) : NULL;
+        if (!stream_skip_text_but_head(stream, value.string.length, &head))
+            return NULL;
+    } else {
+        value.string.bytes = stream_text(stream, stream->scratch, value.string.length);
+        if (!value.string.bytes)
+            return NULL;
+        memcpy(head.bytes, value.string.bytes, (size_t)min_u64(value.string.length, sizeof head.bytes));
     }
-    value.string.bytes = stream_text(stream, stream->scratch, value.string.length);
-    return value.string.bytes ? make(literals, value) : NULL;
+    literals->saw_saved_object |= value.string.length > sizeof head.bytes && opens_saved_object(&head, spelling);
+    return make(literals, value);
 }
 
 Py *pickle_read_line(PyLiterals *literals)

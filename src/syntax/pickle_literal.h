@@ -8,6 +8,7 @@
 typedef struct {
     Stream *stream;
     uint64_t skipped_bytes; /* of strings too long to keep */
+    bool saw_saved_object;  /* a string that is itself a pickle or an archive */
     Py *small_integers[256];
     Py *none, *booleans[2];
 } PyLiterals;

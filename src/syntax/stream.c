@@ -183,11 +183,16 @@ char *stream_text(Stream *stream, Arena *arena, uint64_t length)
     return text;
 }
 
-bool stream_skip_text(Stream *stream, uint64_t length)
+bool stream_skip_text_but_head(Stream *stream, uint64_t length, TextHead *head)
 {
     char part[8 * LONGEST_SECRET];
-    size_t carried = 0;
-    for (bool is_text = length >= SHORTEST_SECRET; is_text && length;) {
+    size_t carried = (size_t)min_u64(length, sizeof head->bytes);
+    *head = (TextHead){{0}};
+    if (!stream_has(stream, length) || !stream_read(stream, head->bytes, carried))
+        return false;
+    memcpy(part, head->bytes, carried);
+    length -= carried;
+    for (bool is_text = carried + length >= SHORTEST_SECRET; is_text && length;) {
         size_t more = (size_t)min_u64(length, sizeof part - carried);
         if (!stream_read(stream, part + carried, more))
             return false;
@@ -202,4 +207,10 @@ bool stream_skip_text(Stream *stream, uint64_t length)
         memmove(part, part + whole, carried);
     }
     return stream_skip(stream, length);
+}
+
+bool stream_skip_text(Stream *stream, uint64_t length)
+{
+    TextHead head;
+    return stream_skip_text_but_head(stream, length, &head);
 }

@@ -75,6 +75,13 @@ char *stream_text(Stream *stream, Arena *arena, uint64_t length);
 /* Skips a string that is not wanted, looking for access tokens in it unless it proves to be binary. */
 bool stream_skip_text(Stream *stream, uint64_t length);
 
+/* The first bytes of a string, padded with zeros. */
+typedef struct {
+    char bytes[8];
+} TextHead;
+
+bool stream_skip_text_but_head(Stream *stream, uint64_t length, TextHead *head);
+
 /* Hides the access tokens in a string that a reader has put together by itself. */
 void stream_hide_secrets(Stream *stream, char *text, size_t length);
 

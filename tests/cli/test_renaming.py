@@ -13,9 +13,13 @@ WORDS = ("model weight bias state_dict optimizer optim opt state param_groups sc
          "metric history callbacks best val ema config args hparams step epoch mask cache running_mean lora_B "
          "tokenizer vocab training_args trainer_state generation_config README geometric _parameters _buffers").split()
 ENDINGS = ".pt .bin .ckpt .pkl .safetensors .onnx .gguf .npy .npz .tar .jit .zip .json .yaml .txt .dat .h5".split()
+ENDINGS += ".keras .msgpack .tflite .pt2 .pb .index .gz .weights".split()
 ROLES = (None, "config", "companion", "data", "other", "checkpoint", "shard")
+FRAMEWORK_NAN = [FIXTURES / "frameworks" / name for name in (
+    "hdf5/earliest.h5", "hdf5/latest.h5", "keras/bfloat16.weights.h5", "flax/chunked.msgpack",
+    "flax/train_state.msgpack", "flax/types.msgpack", "tflite/masked.tflite")]
 REAL_NAN = [SAMPLES / "gguf/q8_0_nan.gguf", SAMPLES / "torch/has_nan.pt",
-            SAMPLES / "safetensors/nonfinite.safetensors",
+            SAMPLES / "safetensors/nonfinite.safetensors", *FRAMEWORK_NAN,
             *sorted(path for kind in ("error", "warning", "note") for path in FIXTURES.glob(f"pickles/{kind}/*"))]
 
 
@@ -60,6 +64,24 @@ def save_npz(path, label, tensor):
         archive.writestr(label + ".npy", npy(tensor))
 
 
+def save_poked_archive(path, source, ending, poke):
+    """A real archive, with `poke` applied to the members whose names end so."""
+    with zipfile.ZipFile(source) as original, zipfile.ZipFile(path, "w") as archive:
+        for member in original.infolist():
+            data = original.read(member)
+            archive.writestr(member.filename, poke(data) if member.filename.endswith(ending) else data)
+
+
+def save_archive_with_nan(rng, path):
+    policy = save_torch(path, {name(rng) + ".weight": nan_tensor(rng)}).read_bytes()
+    keras = (FIXTURES / "frameworks/keras/bfloat16.weights.h5").read_bytes()
+    save_poked_archive(path, *rng.choice([
+        (FIXTURES / "distributed/stable-baselines/model.zip", "policy.pth", lambda data: policy),
+        (FIXTURES / "distributed/exported/model.pt2", "weight_0", lambda data: b"\xff" * len(data)),
+        (FIXTURES / "frameworks/keras/keras3.keras", "model.weights.h5", lambda data: keras),
+    ]))
+
+
 def plant_nan(rng, path):
     rng.choice([
         lambda: save_torch(path, buried(rng, nan_tensor(rng))),
@@ -69,6 +91,7 @@ def plant_nan(rng, path):
         lambda: save_npz(path, name(rng), nan_tensor(rng)),
         lambda: write(path, onnx(name(rng).encode(), nan_tensor(rng))),
         lambda: write(path, gguf(name(rng).encode()[:60], nan_tensor(rng))),
+        lambda: save_archive_with_nan(rng, path),
         lambda: write(path, rng.choice(REAL_NAN).read_bytes()),
     ])()
 
@@ -110,6 +133,14 @@ class Renaming(Case):
 
     def test_no_name_hides_a_nan(self):
         self.hold(plant_nan, "tensor-nan")
+
+    def test_no_ending_hides_a_nan_in_a_real_file(self):
+        for sample in FRAMEWORK_NAN:
+            for ending in ENDINGS:
+                self.clear()
+                self.list_as(write(self.root / ("notes" + ending), sample.read_bytes()), None)
+                with self.subTest(sample=sample.name, ending=ending):
+                    self.assertIn("[tensor-nan]", self.text("-v").out)
 
     def test_no_name_hides_a_dangerous_import(self):
         self.hold(plant_import, "pickle-dangerous-import")

@@ -296,8 +296,20 @@ static Import *find_import(ImportList *list, Probe *probe, const char *spelling)
     return LAST(&inventory->imports);
 }
 
+/* Loaders hand such bytes to torch.load or pickle.loads, as Transformer Engine does with its extra state. */
+static void leave_inner_objects_unchecked(Inventory *inventory)
+{
+    static const char why[] = "a pickle or archive that it holds as bytes is not read";
+    if (!inventory->code_unchecked)
+        inventory->code_unchecked = why;
+    if (!inventory->others_unchecked)
+        inventory->others_unchecked = why;
+}
+
 bool import_list_add(ImportList *list, Probe *probe, const Pickles *pickles)
 {
+    if (pickles->holds_saved_object)
+        leave_inner_objects_unchecked(probe->inventory);
     bool has_harmless_lookups = looks_up_only_allowed(pickles);
     for (size_t i = 0; i < pickles->globals.count; i++) {
         const Py *value = pickles->globals.items[i];
