@@ -107,7 +107,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
         /* An entry that declares the config says itself where its weights are. */
         bool is_declared = config->listing && config->listing->role == ROLE_CONFIG;
         bool is_reported = is_declared || config->model || bare->folder->has_listed_model;
-        if (!is_reported && folder_item(neighbour, path_basename(config->path)) && !is_component(bare))
+        if (neighbour && !is_reported && folder_item(neighbour, path_basename(config->path)) && !is_component(bare))
             add_weightless(assembler, config, neighbour);
     }
 }
