@@ -111,7 +111,7 @@ void check_format(Checker *checker, const Binding *binding)
     } else {
         *trust_of(checker, binding) = TRUST_SOUND;
         bool is_only_named = file->inventory->unread && !file->inventory->tensors.count;
-        if (!is_only_named || checker->is_draft)
+        if (!is_only_named || (checker->is_draft && !checker->options->no_manifest))
             count_as_verified(checker);
         if (!is_only_named)
             check_passed(checker, CHECK_CONTENTS, file->inventory->format_name);

@@ -156,5 +156,6 @@ class LostParts(Models):
         self.assertEqual((list(run.entries), len(run.files)), (["web"], 4))
         self.assertEqual(run.check("web", "weights")["status"], "skipped")
         self.manifest.unlink()
+        self.verify("--no-manifest").fails("nothing-verified")
         shards[1].unlink()
-        self.fails_every_way("part-missing", "shard2of3.bin is missing")
+        self.create().fails("part-missing").says("shard2of3.bin is missing")
