@@ -14,6 +14,7 @@ enum { ALIGNMENT = 8, SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 8 << 20 };
 
 struct ArenaBlock {
     ArenaBlock *next;
+    bool is_one_allocation;
     uint64_t data[];
 };
 
@@ -30,7 +31,7 @@ static void prefer_huge_pages(void *memory, size_t size)
 #endif
 }
 
-static unsigned char *add_block(Arena *arena, size_t size)
+static unsigned char *add_block(Arena *arena, size_t size, bool is_one_allocation)
 {
     ArenaBlock *block = calloc(1, sizeof *block + size);
     if (!block) {
@@ -38,6 +39,7 @@ static unsigned char *add_block(Arena *arena, size_t size)
         return NULL;
     }
     prefer_huge_pages(block, size);
+    block->is_one_allocation = is_one_allocation;
     block->next = arena->blocks;
     arena->blocks = block;
     return (unsigned char *)block->data;
@@ -57,8 +59,8 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
         if (block > LARGEST_BLOCK)
             block = LARGEST_BLOCK;
         if (bytes > block / 4)
-            return add_block(arena, bytes);
-        arena->next = add_block(arena, block);
+            return add_block(arena, bytes, true);
+        arena->next = add_block(arena, block, false);
         if (!arena->next)
             return NULL;
         arena->left = block;
@@ -82,6 +84,18 @@ void arena_fail(Arena *arena, const char *reason)
     if (!arena->failed)
         arena->reason = reason;
     arena->failed = true;
+}
+
+void arena_release(Arena *arena, const void *memory)
+{
+    for (ArenaBlock **link = &arena->blocks; *link; link = &(*link)->next) {
+        ArenaBlock *block = *link;
+        if (block->is_one_allocation && (const void *)block->data == memory) {
+            *link = block->next;
+            free(block);
+            return;
+        }
+    }
 }
 
 void arena_adopt(Arena *arena, Arena *from)

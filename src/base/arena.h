@@ -29,6 +29,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 /* Fails the arena as if memory had run out, for other trouble that ends a run. `reason` is static. */
 void arena_fail(Arena *arena, const char *reason);
 
+/* Frees one large allocation early. A small one shares its block, and stays until the arena goes. */
+void arena_release(Arena *arena, const void *memory);
+
 /* Moves everything that `from` holds, and its failure, into `arena`. */
 void arena_adopt(Arena *arena, Arena *from);
 

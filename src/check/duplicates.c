@@ -8,13 +8,13 @@
 
 enum { MOST_NAMED = 10 };
 
-typedef struct Candidate Candidate;
+typedef struct ComparedEntry ComparedEntry;
 
-struct Candidate {
+struct ComparedEntry {
     EntryResult *result;
     const char *scale;
-    Candidate *equal;       /* an earlier one with the same weights, or NULL */
-    Candidate *next, *last; /* of the group that it is the first of */
+    ComparedEntry *equal;       /* an earlier one with the same weights, or NULL */
+    ComparedEntry *next, *last; /* of the group that it is the first of */
 };
 
 static bool are_equal(const Weights *a, const Weights *b)
@@ -78,7 +78,7 @@ static bool steps_should_differ(const EntryResult *a, const EntryResult *b)
     return a->series == b->series || (a->step.value && b->step.value);
 }
 
-static bool should_differ(const Candidate *first, const Candidate *second)
+static bool should_differ(const ComparedEntry *first, const ComparedEntry *second)
 {
     const EntryResult *a = first->result;
     const EntryResult *b = second->result;
@@ -104,15 +104,15 @@ static bool may_lack_an_update(const EntryResult *a, const EntryResult *b)
     return a->series == b->series && count_is(a->step, 0) && count_is(b->step, 1);
 }
 
-static void check_group(Recorder *recorder, const Candidate *first)
+static void check_group(Recorder *recorder, const ComparedEntry *first)
 {
-    const Candidate *previous = first;
+    const ComparedEntry *previous = first;
     EntryResult *second = NULL;
     Strings names = {0};
     bool is_normal = true;
     bool is_by_files = true;
     PUSH(recorder->arena, &names, first->result->name);
-    for (const Candidate *candidate = first->next; candidate; candidate = candidate->next) {
+    for (const ComparedEntry *candidate = first->next; candidate; candidate = candidate->next) {
         EntryResult *result = candidate->result;
         if (!should_differ(previous, candidate)) {
             bool says_more = !previous->result->step.known || names_a_tag(previous->result->name);
@@ -140,22 +140,22 @@ static void check_group(Recorder *recorder, const Candidate *first)
         finding->hint = "this is normal if no update fell between these steps";
 }
 
-static Candidate *first_equal(Candidate *candidate)
+static ComparedEntry *first_equal(ComparedEntry *candidate)
 {
     while (candidate->equal)
         candidate = candidate->equal;
     return candidate;
 }
 
-static void join_by_key(Arena *arena, Map *seen, const uint64_t *key, Candidate *candidate)
+static void join_by_key(Arena *arena, Map *seen, const uint64_t *key, ComparedEntry *candidate)
 {
-    Candidate *earlier = *key ? map_get_bytes(seen, key, sizeof *key) : NULL;
+    ComparedEntry *earlier = *key ? map_get_bytes(seen, key, sizeof *key) : NULL;
     if (*key && !earlier)
         map_put_bytes(arena, seen, key, sizeof *key, candidate);
     if (!earlier || !are_equal(earlier->result->weights, candidate->result->weights))
         return;
-    Candidate *a = first_equal(earlier);
-    Candidate *b = first_equal(candidate);
+    ComparedEntry *a = first_equal(earlier);
+    ComparedEntry *b = first_equal(candidate);
     if (a < b)
         b->equal = a;
     else if (b < a)
@@ -169,7 +169,7 @@ void check_duplicates(Recorder *recorder)
     Map by_files = {0};
     Map by_tensors = {0};
     Map by_record = {0};
-    VEC(Candidate) candidates = {0};
+    VEC(ComparedEntry) candidates = {0};
     RESERVE(&scratch, &candidates, report->results.count);
     const bool *is_frozen = find_frozen(&scratch, report);
     for (size_t i = 0; i < report->results.count && !scratch.failed; i++) {
@@ -178,19 +178,19 @@ void check_duplicates(Recorder *recorder)
             continue;
         const char *scale = scale_of(&scratch, result);
         if ((!scale && !result->step.known) ||
-            !PUSH(&scratch, &candidates, (Candidate){.result = result, .scale = scale}))
+            !PUSH(&scratch, &candidates, (ComparedEntry){.result = result, .scale = scale}))
             continue;
         join_by_key(&scratch, &by_files, &result->weights->files_key, LAST(&candidates));
         join_by_key(&scratch, &by_tensors, &result->weights->tensors_key, LAST(&candidates));
         join_by_key(&scratch, &by_record, &result->weights->recorded_key, LAST(&candidates));
     }
-    EACH (Candidate, candidate, &candidates) {
-        Candidate *first = first_equal(candidate);
+    EACH (ComparedEntry, candidate, &candidates) {
+        ComparedEntry *first = first_equal(candidate);
         if (first->last)
             first->last->next = candidate;
         first->last = candidate;
     }
-    EACH (const Candidate, candidate, &candidates)
+    EACH (const ComparedEntry, candidate, &candidates)
         if (!candidate->equal && candidate->next)
             check_group(recorder, candidate);
     arena_discard(&scratch, recorder->arena);

@@ -6,9 +6,9 @@ typedef struct {
     const Tensor *tensor;
     size_t position;
     uint32_t shard;
-} Listed;
+} PlacedTensor;
 
-typedef VEC(Listed) Listing;
+typedef VEC(PlacedTensor) PlacedTensors;
 
 /* Unlike a map's hash, it is the same on every machine. */
 static uint64_t mix(uint64_t key, uint64_t value)
@@ -104,16 +104,16 @@ uint64_t key_of_tensors(const Model *model)
 
 static int compare_names(const void *left, const void *right)
 {
-    const Listed *a = left;
-    const Listed *b = right;
+    const PlacedTensor *a = left;
+    const PlacedTensor *b = right;
     int order = strcmp(a->tensor->name, b->tensor->name);
     return order ? order : compare_u64(a->position, b->position);
 }
 
 /* A model's tensors are those of its parts, in their order. */
-static Listing list_by_name(Arena *arena, const Model *model, Strings *shards)
+static PlacedTensors list_by_name(Arena *arena, const Model *model, Strings *shards)
 {
-    Listing listing = {0};
+    PlacedTensors listing = {0};
     RESERVE(arena, &listing, model->tensors.count);
     size_t position = 0;
     EACH (const Part, part, &model->parts) {
@@ -123,7 +123,8 @@ static Listing list_by_name(Arena *arena, const Model *model, Strings *shards)
         size_t end = (size_t)min_u64(position + inventory->tensors.count, model->tensors.count);
         for (; position < end; position++)
             if (!is_old_buffer(model->tensors.items[position]))
-                PUSH(arena, &listing, (Listed){model->tensors.items[position], position, (uint32_t)shards->count - 1});
+                PUSH(arena, &listing,
+                     (PlacedTensor){model->tensors.items[position], position, (uint32_t)shards->count - 1});
     }
     SORT(&listing, compare_names);
     return listing;
@@ -146,7 +147,7 @@ static const char *shape_text(Arena *arena, Arena *scratch, Map *shapes, const T
     return kept;
 }
 
-static Structure *make_structure(Arena *arena, const Listing *listing, uint64_t key)
+static Structure *make_structure(Arena *arena, const PlacedTensors *listing, uint64_t key)
 {
     Structure *structure = arena_copy(arena, &(Structure){.key = key}, 1, sizeof *structure);
     if (!structure)
@@ -154,7 +155,7 @@ static Structure *make_structure(Arena *arena, const Listing *listing, uint64_t 
     Arena scratch = {0};
     Map shapes = {0};
     RESERVE(arena, &structure->tensors, listing->count);
-    EACH (const Listed, listed, listing)
+    EACH (const PlacedTensor, listed, listing)
         PUSH(arena, &structure->tensors,
              (NamedShape){text_clone(arena, listed->tensor->name), shape_text(arena, &scratch, &shapes, listed->tensor),
                           is_matrix(listed->tensor)});
@@ -162,10 +163,10 @@ static Structure *make_structure(Arena *arena, const Listing *listing, uint64_t 
     return structure;
 }
 
-static void list_values(Arena *arena, const Listing *listing, const Strings *shards, Weights *weights)
+static void list_values(Arena *arena, const PlacedTensors *listing, const Strings *shards, Weights *weights)
 {
     bool has_any = false;
-    EACH (const Listed, listed, listing)
+    EACH (const PlacedTensor, listed, listing)
         has_any |= listed->tensor->has_fingerprint;
     uint64_t *fingerprints = has_any ? NEW_ARRAY(arena, uint64_t, listing->count) : NULL;
     uint32_t *numbers = has_any && shards->count > 1 ? NEW_ARRAY(arena, uint32_t, listing->count) : NULL;
@@ -183,9 +184,9 @@ void list_tensors(Arena *arena, Report *report, const Model *model, Weights *wei
 {
     Arena sorting = {0};
     Strings shards = {0};
-    Listing listing = list_by_name(&sorting, model, &shards);
+    PlacedTensors listing = list_by_name(&sorting, model, &shards);
     uint64_t key = 1;
-    EACH (const Listed, listed, &listing)
+    EACH (const PlacedTensor, listed, &listing)
         key = mix(key, key_of_shape(listed->tensor) + is_matrix(listed->tensor));
     const Structure *structure = map_get_bytes(&report->structures_by_key, &key, sizeof key);
     if (!structure && listing.count && (structure = make_structure(arena, &listing, key)))

@@ -99,6 +99,9 @@ Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, si
     manifest->doc = loader.doc;
     note_steps_in_paths(arena, manifest);
     record_leftovers(&loader, whole ? whole : loader.doc);
+    /* A document has its own copy of every string. */
+    if (whole)
+        arena_release(arena, file.text);
     return arena->failed ? NULL : manifest;
 }
 

@@ -94,6 +94,10 @@ static void load_entry(Loader *loader, Entry *entry, const Doc *record)
                        doc_describe(loader->arena, record));
         return;
     }
+    const Doc *further = doc_get(record, "files");
+    size_t files = (doc_get(record, "config") ? 2 : 1) + (further ? further->count : 0);
+    if (!entry->files.count)
+        RESERVE(loader->arena, &entry->files, files);
     require_key(loader, entry, record, "checkpoint");
     bool has_digest = require_key(loader, entry, record, "checkpoint_sha256");
     loader_claim(loader, entry, read_file(loader, entry, record, checkpoint_keys, ROLE_CHECKPOINT));

@@ -12,7 +12,7 @@ enum { MOST_UNBATCHED = 30000, SMALLEST_BATCH = 2000, MOST_BATCHES = 32 };
 typedef struct {
     uint64_t bytes;
     size_t index;
-} Load;
+} Workload;
 
 /* A declared size is the same on every machine, and needs no look at the file. */
 static uint64_t bytes_of(Plan *plan, const FileClaim *claim)
@@ -27,20 +27,20 @@ static uint64_t bytes_of(Plan *plan, const FileClaim *claim)
 
 static int compare_heaviest_first(const void *left, const void *right)
 {
-    const Load *a = left;
-    const Load *b = right;
+    const Workload *a = left;
+    const Workload *b = right;
     return a->bytes != b->bytes ? compare_u64(b->bytes, a->bytes) : compare_u64(a->index, b->index);
 }
 
-static bool is_lighter(const Load *a, const Load *b)
+static bool is_lighter(const Workload *a, const Workload *b)
 {
     return a->bytes != b->bytes ? a->bytes < b->bytes : a->index < b->index;
 }
 
 /* The shards are a heap, the lightest first. Returns the one that took the bytes. */
-static size_t add_to_lightest(Load *shards, size_t count, uint64_t bytes)
+static size_t add_to_lightest(Workload *shards, size_t count, uint64_t bytes)
 {
-    Load loaded = {saturating_add(shards[0].bytes, bytes), shards[0].index};
+    Workload loaded = {saturating_add(shards[0].bytes, bytes), shards[0].index};
     size_t at = 0;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
         child += child + 1 < count && is_lighter(&shards[child + 1], &shards[child]);
@@ -52,10 +52,10 @@ static size_t add_to_lightest(Load *shards, size_t count, uint64_t bytes)
     return loaded.index;
 }
 
-static void weigh_units(Plan *plan, const Manifest *manifest, const size_t *unit_of, Load *units)
+static void weigh_units(Plan *plan, const Manifest *manifest, const size_t *unit_of, Workload *units)
 {
     for (size_t i = 0; i < manifest->entries.count; i++) {
-        Load *unit = &units[unit_of[i]];
+        Workload *unit = &units[unit_of[i]];
         units[i].index = i;
         EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
             if (!plan->skips || !plan->skips[i])
@@ -71,15 +71,15 @@ static const bool *find_units_elsewhere(Arena *arena, Plan *plan, const Manifest
     bool *is_elsewhere = NEW_ARRAY(arena, bool, count);
     if (!shard.count)
         return is_elsewhere;
-    Load *units = NEW_ARRAY(arena, Load, count);
-    Load *shards = NEW_ARRAY(arena, Load, shard.count);
+    Workload *units = NEW_ARRAY(arena, Workload, count);
+    Workload *shards = NEW_ARRAY(arena, Workload, shard.count);
     if (arena->failed)
         return NULL;
     weigh_units(plan, manifest, unit_of, units);
     vec_sort(units, count, sizeof *units, compare_heaviest_first);
     for (size_t i = 0; i < shard.count; i++)
         shards[i].index = i + 1;
-    for (const Load *unit = units; unit < units + count; unit++)
+    for (const Workload *unit = units; unit < units + count; unit++)
         is_elsewhere[unit->index] = add_to_lightest(shards, shard.count, unit->bytes) != shard.number;
     return is_elsewhere;
 }

@@ -28,7 +28,7 @@ static bool is_named_for_a_rank(const char *name)
 static bool marks_a_whole(const char *path, NameClass name)
 {
     return format_has(name.format, FORMAT_NAMES_SHARDS | FORMAT_NAMES_DATA) ||
-           name_has(name, NAME_MARKS_MODEL | NAME_MAY_NAME_DATA) ||
+           name_has(name, NAME_MARKS_MODEL | NAME_MAY_NAME_DATA) || text_is(path_extension(path), "distcp") ||
            word_in(path_basename(path), "model_index.json modules.json Manifest.json _METADATA .metadata .zgroup");
 }
 
@@ -59,7 +59,7 @@ static FolderHints hints_of(const Grouper *grouper, const char *folder)
     return hints ? *hints : (FolderHints){0};
 }
 
-/* The topmost folder that is one model with all beneath it, or NULL. A folder for another step is a new start. */
+/* The topmost folder that is one model with all beneath it, or NULL. A step's folder is, and starts anew. */
 static const char *find_whole(const Grouper *grouper, const char *path)
 {
     const char *whole = hints_of(grouper, "").is_whole ? "" : NULL;
@@ -70,7 +70,7 @@ static const char *find_whole(const Grouper *grouper, const char *path)
         Count named = step_in_name(path_basename(folder));
         if (named.known && !count_is(step, named.value)) {
             step = named;
-            whole = NULL;
+            whole = folder;
         }
         if (!whole && is_named_for_a_rank(path_basename(folder)))
             whole = parent;
@@ -134,10 +134,10 @@ static void add_to_unit(Grouper *grouper, const char *unit, size_t entry)
 static void place_entry(Grouper *grouper, const Entry *entry, size_t index)
 {
     EACH (const FileClaim, claim, &entry->files) {
-        bool holds_weights = role_holds_weights(claim->role ? claim->role : classify(claim->path).role);
         if (claim->locate == LOCATE_IN_FOLDER)
             add_to_unit(grouper, claim->path, index);
-        else if (holds_weights || claim == entry->files.items)
+        else if (claim == entry->files.items ||
+                 role_holds_weights(claim->role ? claim->role : classify(claim->path).role))
             add_to_unit(grouper, unit_of_path(grouper, claim->path), index);
     }
     /* A run's final model is compared with the step that it copies. */

@@ -69,6 +69,7 @@ static FoundManifest load_file(Chooser *chooser, const char *name)
         tree_list_during(chooser->tree, parse, &work);
     else if (work.bytes)
         parse(&work);
+    arena_release(chooser->tree->arena, work.bytes);
     chooser->lists_ahead = false;
     if (!is_broken(&loaded) && !has_digests(&loaded))
         map_add(chooser->arena, &chooser->without_digests, name);

@@ -16,6 +16,7 @@ static void load_named(Arena *arena, const LocalStatus *status, FoundManifest *f
         local_read_all(arena, found->path, FOLLOW_LINK, LIMIT_MANIFEST_BYTES, &length, &found->fault);
     if (bytes)
         found->manifest = manifest_load(arena, found->path, bytes, length, &found->fault);
+    arena_release(arena, bytes);
 }
 
 FoundManifest manifest_find(Plan *plan, Arena *arena, const Options *options, const char *path)

@@ -15,6 +15,7 @@ bool is_tool_folder(const char *name)
 
 typedef struct {
     Arena *arena;
+    Arena scratch; /* for the list while it grows */
     Node *folder;
     VEC(Node) children;
 } Children;
@@ -22,7 +23,7 @@ typedef struct {
 static void add_child(void *context, const char *name, NodeKind kind)
 {
     Children *found = context;
-    PUSH(found->arena, &found->children,
+    PUSH(&found->scratch, &found->children,
          (Node){.name = text_clone(found->arena, name), .parent = found->folder, .kind = kind});
 }
 
@@ -37,11 +38,11 @@ static void list_folder(const Options *options, StoreSession *session, Node *fol
     folder->is_listed = true;
     folder->error = options_are_cancelled(options) ? ECANCELED : store_list(session, folder, add_child, &found);
     store_fail_if_own_trouble(session->arena, folder->error);
-    if (folder->error)
-        return;
     SORT(&found.children, compare_nodes);
-    folder->children = found.children.items;
-    folder->count = found.children.count;
+    if (!folder->error)
+        folder->children = arena_copy(session->arena, found.children.items, found.children.count, sizeof(Node));
+    folder->count = folder->children ? found.children.count : 0;
+    arena_discard(&found.scratch, session->arena);
 }
 
 typedef struct {

@@ -178,6 +178,7 @@ static void forget_facts(Job *job)
 
 void plan_read(Plan *plan)
 {
+    plan->tree.facts = plan->arena;
     for (Jobs round; (round = next_round(plan)).count && !plan->arena->failed;) {
         for (size_t i = 0; i < round.count; i++) {
             Job *job = round.items[i];

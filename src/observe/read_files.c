@@ -123,7 +123,7 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
         .openers = NEW_ARRAY(&scratch, Opener, openers),
     };
     if (!round.openers) {
-        arena_discard(&scratch, tree->arena);
+        arena_discard(&scratch, tree->facts);
         return;
     }
     store_end_session(&tree->session);
@@ -135,14 +135,14 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
     for (Opener *opener = first; opener < first + openers; opener++) {
         if (opener->waiting.job)
             reading_hash(&opener->context, opener->waiting, (Unhashed){0});
-        job_context_end(&opener->context, tree->arena);
+        job_context_end(&opener->context, tree->facts);
         for (size_t i = 0; opener != first && i < opener->large.count; i++)
             put_aside(first, &opener->large.items[i]);
     }
     if (first->large.count)
         schedule_files(tree, first->large.items, first->large.count);
     for (size_t i = 0; i < openers; i++)
-        arena_discard(&round.openers[i].scratch, tree->arena);
-    arena_discard(&scratch, tree->arena);
-    store_fail_if_own_trouble(tree->arena, options_are_cancelled(options) ? ECANCELED : 0);
+        arena_discard(&round.openers[i].scratch, tree->facts);
+    arena_discard(&scratch, tree->facts);
+    store_fail_if_own_trouble(tree->facts, options_are_cancelled(options) ? ECANCELED : 0);
 }

@@ -435,7 +435,7 @@ static void run(Scheduler *scheduler, Tree *tree)
     for (size_t i = 0; i < lane_count(scheduler); i++)
         free(scheduler->lanes[i].ring);
     for (size_t i = 0; i < workers; i++)
-        job_context_end(&scheduler->workers[i].context, tree->arena);
+        job_context_end(&scheduler->workers[i].context, tree->facts);
 }
 
 void schedule_files(Tree *tree, OpenJob *files, size_t count)
@@ -459,11 +459,11 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
         .workers = NEW_ARRAY(&scratch, Worker, load.workers),
         .bytes_total = load.bytes_left,
     };
-    if (!scratch.failed && !tree->arena->failed)
+    if (!scratch.failed && !tree->facts->failed)
         run(&scheduler, tree);
     for (size_t i = scheduler.next_file; i < count; i++)
         store_close_file(&files[i].file);
     pthread_cond_destroy(&scheduler.changed);
     pthread_mutex_destroy(&scheduler.lock);
-    arena_discard(&scratch, tree->arena);
+    arena_discard(&scratch, tree->facts);
 }

@@ -47,6 +47,7 @@ void tree_open_store(Tree *tree, Arena *arena, const Options *options, Store *st
     size_t workers = (size_t)min_u64(options->jobs ? options->jobs : cpus_available(), MOST_WORKERS);
     *tree = (Tree){
         .arena = arena,
+        .facts = arena,
         .options = options,
         .store = store,
         .session = {.store = store, .arena = arena},

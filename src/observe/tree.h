@@ -13,6 +13,7 @@
 /* Must not move once open. */
 typedef struct {
     Arena *arena;
+    Arena *facts; /* for what is found in files, which may be freed sooner */
     const Options *options;
     Store *store;
     StoreSession session; /* of the thread that resolves paths */

@@ -26,10 +26,10 @@ static const struct {
 typedef struct {
     const Series *series;
     size_t member, missing;
-} Row;
+} GridRow;
 
 typedef struct {
-    Row rows[MOST_ROWS];
+    GridRow rows[MOST_ROWS];
     size_t count, left_out;
     size_t columns, marks;
     double left, pitch;
@@ -50,7 +50,7 @@ static StepState state_of(const EntryResult *result)
 static Count next_step(const Grid *grid)
 {
     Count next = {false, UINT64_MAX};
-    for (const Row *row = grid->rows; row < grid->rows + grid->count; row++) {
+    for (const GridRow *row = grid->rows; row < grid->rows + grid->count; row++) {
         if (row->member < row->series->members.count)
             next = count_of(min_u64(next.value, row->series->members.items[row->member].step));
         if (row->missing < row->series->missing.count)
@@ -60,7 +60,7 @@ static Count next_step(const Grid *grid)
 }
 
 /* Moves the row past the step, and returns the worst of what it has there. */
-static StepState pass_step(Row *row, uint64_t step)
+static StepState pass_step(GridRow *row, uint64_t step)
 {
     const Series *series = row->series;
     StepState state = STEP_ABSENT;

@@ -1,6 +1,9 @@
 #include "syntax/json_tree.h"
 
 #include "base/limit.h"
+#include "base/map.h"
+
+enum { MOST_SHARED_KEYS = 256 };
 
 typedef struct {
     JsonReader *reader;
@@ -10,6 +13,7 @@ typedef struct {
     uint64_t values;
     DocItems open_items;   /* of every container being built, innermost last */
     const char *last_text; /* an index names one shard thousands of times in a row */
+    Map keys;              /* the first few from the third level on, which records repeat */
 } TreeBuilder;
 
 const Doc *json_container(Arena *arena, DocKind kind, const DocItem *items, size_t count, uint32_t line, Fault *fault)
@@ -25,6 +29,17 @@ const Doc *json_container(Arena *arena, DocKind kind, const DocItem *items, size
 
 static const Doc *build(TreeBuilder *builder, const JsonValue *value);
 
+static const char *copy_key(TreeBuilder *builder, const JsonValue *container, const char *key)
+{
+    const char *copy = container->depth > 2 ? map_get(&builder->keys, key) : NULL;
+    if (copy)
+        return copy;
+    copy = text_clone(builder->arena, key);
+    if (container->depth > 2 && builder->keys.count < MOST_SHARED_KEYS)
+        map_add(&builder->scratch, &builder->keys, copy);
+    return copy;
+}
+
 static const Doc *build_container(TreeBuilder *builder, const JsonValue *container)
 {
     DocItems *open = &builder->open_items;
@@ -32,7 +47,7 @@ static const Doc *build_container(TreeBuilder *builder, const JsonValue *contain
     for (JsonValue value; json_next(builder->reader, container, &value);) {
         if (builder->only_scalars && value.kind != DOC_NUMBER && value.kind != DOC_TEXT)
             continue;
-        DocItem item = {.key = value.key ? text_clone(builder->arena, value.key) : NULL};
+        DocItem item = {.key = value.key ? copy_key(builder, container, value.key) : NULL};
         item.value = build(builder, &value);
         if (!item.value || !PUSH(&builder->scratch, open, item))
             return NULL;

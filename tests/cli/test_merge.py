@@ -6,7 +6,7 @@ import os
 import random
 import shutil
 
-from harness import FIXTURES, Case
+from harness import Case
 from releases import (checkpoint, copy, copy_fixture, editing, floats, lfs_pointer, load_json, mlagents_run, poked,
                       replace, save_model, save_safetensors, scales_release, sha256, sharded_model, steps_release,
                       swap, write, write_sums)
@@ -124,11 +124,10 @@ class AsOneRun(Shards):
         self.assertEqual(self.program("merge", *paths, "--format", "html").out, self.text("--format", "html").out)
 
     def test_every_sample_under_a_list_of_its_files(self):
-        for name in ("trainer", "frameworks", "releases", "checkpoints"):
-            if (FIXTURES / name).is_dir():
-                copy_fixture(name, self.root / name)
+        for name in ("trainer", "frameworks", "distributed", "checkpoints"):
+            copy_fixture(name, self.root / name)
         self.sums()
-        self.assert_as_one_run(counts=(7,))
+        self.assert_as_one_run(counts=(23,))
 
 
 class Batches(Shards):

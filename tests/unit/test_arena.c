@@ -56,12 +56,26 @@ TEST(arrays_keep_their_items_as_they_grow)
     assert_int_equal(seen, 1000);
 }
 
+TEST(releasing_one_allocation_leaves_the_others)
+{
+    Arena arena = {0};
+    char *first = arena_copy(&arena, "first", sizeof "first", 1);
+    const char *second = arena_copy(&arena, "second", sizeof "second", 1);
+    const char *large = arena_alloc(&arena, 16 << 20, 1);
+    const char *last = arena_copy(&arena, "last", sizeof "last", 1);
+    arena_release(&arena, large);
+    arena_release(&arena, first);
+    arena_release(&arena, NULL);
+    assert_string_equal(second, "second");
+    assert_string_equal(last, "last");
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CASE(allocations_are_zeroed_aligned_and_apart),
-        CASE(failure_is_sticky_and_passed_on),
-        CASE(adopted_memory_outlives_its_first_arena),
+        CASE(allocations_are_zeroed_aligned_and_apart), CASE(failure_is_sticky_and_passed_on),
+        CASE(adopted_memory_outlives_its_first_arena),  CASE(releasing_one_allocation_leaves_the_others),
         CASE(arrays_keep_their_items_as_they_grow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
