@@ -10,7 +10,7 @@ typedef struct {
     Arena *arena;
     Map modules;                /* by path */
     NameNode *last[MOST_PARTS]; /* the modules of the last name, which the next one mostly shares */
-} TreeBuilder;
+} NameTreeBuilder;
 
 static NameNode *add_child(Arena *arena, NameNode *parent, const char *name, size_t start, size_t end)
 {
@@ -23,7 +23,7 @@ static NameNode *add_child(Arena *arena, NameNode *parent, const char *name, siz
     return node;
 }
 
-static NameNode *find_module(TreeBuilder *builder, size_t level, NameNode *parent, const char *name, size_t start,
+static NameNode *find_module(NameTreeBuilder *builder, size_t level, NameNode *parent, const char *name, size_t start,
                              size_t end)
 {
     NameNode *node = builder->last[level];
@@ -36,7 +36,7 @@ static NameNode *find_module(TreeBuilder *builder, size_t level, NameNode *paren
     return node;
 }
 
-static bool add_tensor(TreeBuilder *builder, NameNode *node, const Tensor *tensor)
+static bool add_tensor(NameTreeBuilder *builder, NameNode *node, const Tensor *tensor)
 {
     const char *name = tensor->name;
     size_t start = 0, end = span_until(name, '.');
@@ -59,7 +59,7 @@ static bool add_tensor(TreeBuilder *builder, NameNode *node, const Tensor *tenso
 
 const NameNode *name_tree_build(Arena *arena, const Tensors *tensors)
 {
-    TreeBuilder builder = {.arena = arena};
+    NameTreeBuilder builder = {.arena = arena};
     NameNode *root = NEW(arena, NameNode);
     if (!root)
         return NULL;

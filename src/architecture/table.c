@@ -39,6 +39,8 @@ TableBlock table_find(const char *model_type)
         while (start > low && !(*start == 't' && starts_with(start, "type ") && start[-1] == '\n'))
             start--;
         TableBlock block = block_at(start);
+        if (!block.text)
+            break;
         int order = compare_type(model_type, block);
         if (!order)
             return block;

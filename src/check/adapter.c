@@ -24,13 +24,13 @@ typedef struct {
     const MatrixKind *kind;
     const char *path;   /* the tensor's name, less the ending */
     const char *module; /* as the base model calls it */
-} Matrix;
+} LoraMatrix;
 
 typedef struct {
     SizeCheck sizes;
     Checker *checker;
     const Doc *config;
-    VEC(Matrix) matrices;
+    VEC(LoraMatrix) matrices;
     Map patterns;    /* the items of rank_pattern that a module's name ends in */
     Map regex_ranks; /* the values of the rest, as they are written */
 } Adapter;
@@ -83,7 +83,7 @@ static void find_matrices(Adapter *adapter)
             if (!ends_with_nocase(name, kind->ending))
                 continue;
             const char *path = text_copy(arena, name, strlen(name) - strlen(kind->ending));
-            PUSH(arena, &adapter->matrices, (Matrix){tensors->items[i], kind, path, without_peft_prefix(path)});
+            PUSH(arena, &adapter->matrices, (LoraMatrix){tensors->items[i], kind, path, without_peft_prefix(path)});
         }
     }
 }
@@ -102,7 +102,7 @@ static void index_patterns(Adapter *adapter)
     if (!doc_is(patterns, DOC_MAP) || !patterns->count)
         return;
     Map suffixes = {0};
-    EACH (const Matrix, matrix, &adapter->matrices)
+    EACH (const LoraMatrix, matrix, &adapter->matrices)
         for (const char *suffix = matrix->module; suffix; suffix = next_suffix(suffix))
             map_add(arena, &suffixes, suffix);
     EACH_ITEM (item, patterns) {
@@ -132,7 +132,7 @@ static StatedSize rank_of(const Adapter *adapter, const char *module)
     return size_stated(arena, adapter->config, "r");
 }
 
-static void check_rank(Adapter *adapter, const Matrix *matrix)
+static void check_rank(Adapter *adapter, const LoraMatrix *matrix)
 {
     const Tensor *tensor = matrix->tensor;
     size_t axis = matrix->kind->rank_axis;
@@ -149,7 +149,7 @@ static void check_matrices(Adapter *adapter)
     /* The matrices of a parameter hold every expert's rank, side by side. */
     bool targets_parameters = doc_begin(doc_get(adapter->config, "target_parameters")) != NULL;
     index_patterns(adapter);
-    EACH (const Matrix, matrix, &adapter->matrices) {
+    EACH (const LoraMatrix, matrix, &adapter->matrices) {
         const char *other = text_format(arena, "%s%s", matrix->path, matrix->kind->other_ending);
         expect_tensor(&adapter->sizes, other, (StatedSize){count_of(1), "peft_type LORA", 0});
         const char *magnitude = is_dora ? text_format(arena, "%s.lora_magnitude_vector", matrix->path) : NULL;
@@ -204,7 +204,7 @@ static void check_targets(Adapter *adapter, const Doc *listed)
     Map adapted = {0};
     EACH_ITEM (item, listed)
         map_add(arena, &targets, item->value->text);
-    EACH (const Matrix, matrix, &adapter->matrices) {
+    EACH (const LoraMatrix, matrix, &adapter->matrices) {
         if (!is_targeted(&targets, matrix->module)) {
             flag_adapter(adapter, RULE_CONFIG_SHAPE_MISMATCH,
                          text_format(arena,
@@ -244,13 +244,13 @@ static size_t find_layer_index(const char *name, uint64_t *index)
 }
 
 /* A matrix of attention that a target names in every layer, or NULL. */
-static const Matrix *find_attention_target(const Adapter *adapter, const Doc *listed)
+static const LoraMatrix *find_attention_target(const Adapter *adapter, const Doc *listed)
 {
     EACH_ITEM (item, listed) {
         const char *target = doc_text(item->value);
         if (!target || !word_in(target, "q_proj query c_attn query_key_value qkv_proj"))
             continue;
-        EACH (const Matrix, matrix, &adapter->matrices) {
+        EACH (const LoraMatrix, matrix, &adapter->matrices) {
             const char *dot = strrchr(matrix->module, '.');
             if (dot && text_is(dot + 1, target))
                 return matrix;
@@ -265,7 +265,7 @@ static void check_layers(Adapter *adapter, const Doc *listed)
 {
     Arena *arena = adapter->checker->arena;
     const Tensors *tensors = &adapter->sizes.model->tensors;
-    const Matrix *matrix = find_attention_target(adapter, listed);
+    const LoraMatrix *matrix = find_attention_target(adapter, listed);
     uint64_t index, last = 0, present = 0;
     size_t length = matrix ? find_layer_index(matrix->path, &index) : 0;
     bool *is_there = length ? NEW_ARRAY(arena, bool, tensors->count + 1) : NULL;
@@ -296,7 +296,7 @@ static void check_layers(Adapter *adapter, const Doc *listed)
 static void check_trained(Adapter *adapter)
 {
     size_t zero = 0;
-    EACH (const Matrix, matrix, &adapter->matrices) {
+    EACH (const LoraMatrix, matrix, &adapter->matrices) {
         if (matrix->kind->starts_at_zero && !tensor_is_all_zero(matrix->tensor))
             return;
         zero += matrix->kind->starts_at_zero;

@@ -54,9 +54,9 @@ static const Model *own_model(const BoundEntry *bound)
     const Model *model = bound->model;
     if (!bound->checkpoint && bound->models.count)
         model = bound->models.items[0];
-    if (!model)
+    model = model ? model_outermost(model) : NULL;
+    if (!model || !model->lead)
         return NULL;
-    model = model_outermost(model);
     bool leads = bound->checkpoint ? model->lead == bound->checkpoint->file : model->lead->lister == bound->entry;
     const Entry *has_original = model->original ? model->original->lead->lister : NULL;
     return leads && !model->whole && (!has_original || has_original == bound->entry) ? model : NULL;

@@ -28,10 +28,11 @@ void check_remote_code(Checker *checker, const Model *model)
     const File *documents[] = {config, config ? model_document(model, "tokenizer_config.json") : NULL};
     Map reported = {0};
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
+        if (!documents[i] || !documents[i]->folder)
+            continue;
         EACH_ITEM (item, doc_get(sound_document(checker, documents[i]), "auto_map")) {
             const char *key = item->key ? item->key : "a class";
-            if (!documents[i]->folder)
-                break;
+
             check_class(checker, documents[i], key, item->value, &reported);
             EACH_ITEM (choice, item->value)
                 check_class(checker, documents[i], key, choice->value, &reported);

@@ -15,11 +15,12 @@ static Differences compare_structures(Arena *arena, const Structure *odd, const 
         const NamedShape *ours = i < odd->tensors.count ? &odd->tensors.items[i] : NULL;
         const NamedShape *theirs = j < usual->tensors.count ? &usual->tensors.items[j] : NULL;
         int order = ours && theirs ? strcmp(ours->name, theirs->name) : ours ? -1 : 1;
-        if (order < 0)
+        if (ours && order < 0)
             PUSH(arena, &found.added, ours->name);
-        else if (order > 0)
+        else if (theirs && order > 0)
             PUSH(arena, &found.lacking, theirs->name);
-        else if (!text_is(ours->shape, theirs->shape))
+        else if (ours && theirs && !text_is(ours->shape, theirs->shape))
+
             PUSH(arena, &found.reshaped,
                  found.reshaped.count < MOST_NAMED
                      ? text_format(arena, "%s (%s, not %s)", ours->name, ours->shape, theirs->shape)
@@ -78,6 +79,8 @@ static void check_track(Recorder *recorder, const Track *track)
     for (size_t i = 0; i < track->steps.count; i++)
         if (track->steps.items[i]->weights->structure)
             PUSH(recorder->arena, &steps, track->steps.items[i]);
+    if (!steps.count)
+        return;
     const EntryResult *usual = find_usual(&steps);
     if (!usual || (*LAST(&steps))->step.value <= MOST_STAGES)
         return;

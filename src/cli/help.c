@@ -54,7 +54,7 @@ static void put_option(const ckptcheck_option_info *option, FILE *out)
     if (option->value)
         column += fprintf(out, " %s", option->value);
 
-    bool lists_choices = option->choices && !strchr(option->value, '=');
+    bool lists_choices = option->choices && option->value && !strchr(option->value, '=');
     char meaning[400];
     snprintf(meaning, sizeof meaning, "%s%s%s%s", option->help, lists_choices ? ": " : "",
              lists_choices ? phrase_of_words(option->choices, " (default)", " or ").text : "",

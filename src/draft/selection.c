@@ -11,11 +11,11 @@ enum { LARGEST_STEP_TRACKER = 1 << 20 };
 typedef struct {
     const char *path;
     NameClass name;
-} Candidate;
+} NamedPath;
 
 typedef struct {
     Drafter *drafter;
-    VEC(Candidate) candidates;
+    VEC(NamedPath) candidates;
     Map model_folders; /* those with a file beneath them that is named like a model */
     Map wanted;        /* paths that the published manifest lists */
 } Selection;
@@ -37,7 +37,7 @@ static void note_path(void *context, const char *path, const Node *node)
         fail(drafter->fault, FAULT_MALFORMED,
              "%s is here, and verify could not choose between it and manifest.json; rename it to that, or move it away",
              path);
-    Candidate candidate = {path, classify(path)};
+    NamedPath candidate = {path, classify(path)};
     PUSH(drafter->arena, &selection->candidates, candidate);
     if (!name_has(candidate.name, NAME_MODEL_ENDING | NAME_MARKS_MODEL))
         return;
@@ -67,7 +67,7 @@ static bool is_asked_for(const Selection *selection, const char *path)
     return map_get(&selection->wanted, path) != NULL;
 }
 
-static bool belongs(const Selection *selection, const Candidate *candidate)
+static bool belongs(const Selection *selection, const NamedPath *candidate)
 {
     NameClass name = candidate->name;
     if (is_asked_for(selection, candidate->path))
@@ -83,7 +83,7 @@ static bool belongs(const Selection *selection, const Candidate *candidate)
 }
 
 /* A link to a folder elsewhere may hold a model that the walk cannot see, so it is taken for one, and refused. */
-static Job *request_file(Plan *plan, const Candidate *candidate)
+static Job *request_file(Plan *plan, const NamedPath *candidate)
 {
     Lookup lookup = tree_resolve(&plan->tree, candidate->path, false);
     if (lookup.node && lookup.node->kind == NODE_FOLDER)
@@ -155,7 +155,7 @@ bool select_files(Drafter *drafter)
     if (drafter->fault->kind)
         return false;
     Jobs jobs = {0};
-    EACH (const Candidate, candidate, &selection.candidates) {
+    EACH (const NamedPath, candidate, &selection.candidates) {
         Job *job = belongs(&selection, candidate) ? request_file(plan, candidate) : NULL;
         if (job)
             PUSH(drafter->arena, &jobs, job);

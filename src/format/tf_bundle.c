@@ -21,7 +21,7 @@ typedef struct {
     Map references;     /* their positions, by shard */
     const char *sliced; /* the tensor of the last slice */
     uint64_t slices;    /* how many of its slices have been met */
-} Bundle;
+} IndexReader;
 
 typedef struct {
     Stream *stream;
@@ -34,7 +34,7 @@ typedef struct {
 
 static bool visit_versions(void *context, const ProtoField *field)
 {
-    Bundle *bundle = context;
+    IndexReader *bundle = context;
     if (field->number == VERSIONS_OLDEST_READER)
         bundle->oldest_reader = field->value;
     return true;
@@ -42,7 +42,7 @@ static bool visit_versions(void *context, const ProtoField *field)
 
 static bool visit_header(void *context, const ProtoField *field)
 {
-    Bundle *bundle = context;
+    IndexReader *bundle = context;
     if (field->number == HEADER_SHARDS)
         bundle->shards = field->value;
     else if (field->number == HEADER_BYTE_ORDER)
@@ -71,7 +71,7 @@ static bool visit_entry(void *context, const ProtoField *field)
     return true;
 }
 
-static Reference *reference_to(Bundle *bundle, uint64_t shard)
+static Reference *reference_to(IndexReader *bundle, uint64_t shard)
 {
     Probe *probe = bundle->probe;
     const size_t *position = map_get_bytes(&bundle->references, &shard, sizeof shard);
@@ -111,7 +111,7 @@ static bool find_crc_of_string(const BundleEntry *entry, bool big_endian, uint32
 }
 
 /* The CRC of several strings or of a variant is not that of the stored bytes. */
-static bool add_span(Bundle *bundle, Reference *reference, const BundleEntry *entry, const Tensor *tensor)
+static bool add_span(IndexReader *bundle, Reference *reference, const BundleEntry *entry, const Tensor *tensor)
 {
     Probe *probe = bundle->probe;
     Span span = {
@@ -131,7 +131,7 @@ static bool add_span(Bundle *bundle, Reference *reference, const BundleEntry *en
     return stored && PUSH(probe->arena, &reference->spans, stored);
 }
 
-static bool place(Bundle *bundle, const BundleEntry *entry, Tensor *tensor)
+static bool place(IndexReader *bundle, const BundleEntry *entry, Tensor *tensor)
 {
     Probe *probe = bundle->probe;
     if (entry->shard >= bundle->shards || !range_fits(entry->offset, entry->length, INT64_MAX) ||
@@ -148,7 +148,7 @@ static bool place(Bundle *bundle, const BundleEntry *entry, Tensor *tensor)
     return reference && PUSH(probe->arena, &reference->views, view) && add_span(bundle, reference, entry, tensor);
 }
 
-static const char *name_of(Bundle *bundle, const uint8_t *key, size_t length)
+static const char *name_of(IndexReader *bundle, const uint8_t *key, size_t length)
 {
     char *name = arena_alloc(bundle->probe->scratch, length + 1, 1);
     if (!name)
@@ -162,7 +162,7 @@ static const char *name_of(Bundle *bundle, const uint8_t *key, size_t length)
  * A slice's key is a NUL, its tensor's name, another NUL and its extents. Slices may lie in several files, which are
  * scanned apart, so each is a tensor here.
  */
-static bool add_entry(Bundle *bundle, const TableRow *row, const BundleEntry *entry)
+static bool add_entry(IndexReader *bundle, const TableRow *row, const BundleEntry *entry)
 {
     Probe *probe = bundle->probe;
     bool is_slice = row->key[0] == '\0';
@@ -189,7 +189,7 @@ static bool add_entry(Bundle *bundle, const TableRow *row, const BundleEntry *en
 
 static bool visit_row(void *context, const TableRow *row)
 {
-    Bundle *bundle = context;
+    IndexReader *bundle = context;
     if (!row->key_length) {
         bundle->value = row->value;
         if (!proto_each_field(row->value, row->end, visit_header, bundle))
@@ -230,7 +230,7 @@ static Bid bid(const Probe *probe)
 static bool probe_bundle(Probe *probe)
 {
     probe_claim(probe);
-    Bundle bundle = {.probe = probe};
+    IndexReader bundle = {.probe = probe};
     if (text_is(path_extension(probe->path), "index"))
         bundle.prefix = path_stem(probe->scratch, probe->path);
     else

@@ -121,7 +121,7 @@ static void try_once(const char *path, Bytes published, uint64_t seed)
     piece_bytes = random_next(&seed) % 8 ? piece_bytes : SHA256_BLOCK_BYTES;
     States kind = (States)(random_next(&seed) % STATES_KINDS);
     Pieces pieces = declare(kind, published, present, piece_bytes, &seed);
-    FileClaim claim = {.sha256 = digest_parse(digest_of(published)), .pieces = &pieces};
+    FileClaim claim = {.digest = digest_parse(digest_of(published)), .pieces = &pieces};
     Options options = {.jobs = 1 + (size_t)(random_next(&seed) % 5), .no_pairing = random_next(&seed) % 4 == 0};
 
     const File *plain = read_under(path, present, NULL, (Options){.jobs = 1});
@@ -172,7 +172,7 @@ TEST(right_states_need_one_reading_and_wrong_ones_two)
     Bytes model = model_with_nans();
     for (States kind = STATES_RIGHT; kind <= STATES_FLIPPED; kind += STATES_FLIPPED) {
         Pieces pieces = declare(kind, model, model, 8192, &(uint64_t){1});
-        FileClaim claim = {.sha256 = digest_parse(digest_of(model)), .pieces = &pieces};
+        FileClaim claim = {.digest = digest_parse(digest_of(model)), .pieces = &pieces};
         read_under("model.safetensors", model, &claim, (Options){.jobs = 3});
         assert_int_equal(bytes_read / model.length, kind == STATES_RIGHT ? 1 : 2);
     }
