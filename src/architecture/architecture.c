@@ -270,6 +270,7 @@ static void fit_known_type(Matcher *matcher, const Architecture *architecture, c
     MatchRequest request = {.architecture = architecture, .config = question->config, .path = ""};
     if (fit->class_name && architecture_has_class(architecture, fit->class_name))
         request.class_name = fit->class_name;
+    request.has_unknown_class = fit->class_name && !request.class_name;
     request.needs_head = request.class_name && !question->head_is_optional;
     bool is_built_as_in_table = question->is_loader_config && !fit->has_own_code;
     ModelMatch match = match_known_type(matcher, &request, names, question->has_loader_name && is_built_as_in_table);

@@ -358,6 +358,7 @@ static void match_module(ClassWalk *walk, const Row *row, const NameNode *node, 
         match_count(walk, row, node, is_in_doubt);
     /* The table may lack the very class that an outer model uses, which has other parts at its top. */
     is_in_doubt |= row == walk->root && walk->request->depth;
+    is_in_doubt |= walk->request->has_unknown_class && !walk->open_lists;
     EACH (Row *const, item, &row->children) {
         const Row *child = *item;
         bool is_counted = *child->name == '#' || (row->count && is_ascii_digit(*child->name));

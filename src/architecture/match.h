@@ -20,6 +20,7 @@ typedef struct {
     const Doc *config;      /* NULL to compare names alone */
     const char *path;       /* of the config within its file: "" or, say, "text_config." */
     const char *class_name; /* NULL for any class */
+    bool has_unknown_class; /* the config names one that the table lacks, which may have other parts */
     bool needs_head;
     size_t depth; /* of a model inside another */
 } MatchRequest;

@@ -212,7 +212,7 @@ void check_tokenizer(Checker *checker, const Model *model)
     check.most_rows = find_most_rows(model, check.rows);
     const File *generation = model_document(model, "generation_config.json");
     check.generation = sound_document(checker, generation);
-    gather_files(&check, model->beside);
+    gather_files(&check, model->tokenizer_folder ? model->tokenizer_folder : model->beside);
     Excess worst = {0};
     for (size_t i = 0; i < check.files.count; i++)
         consider_vocabulary(&check, check.files.items[i], &worst);

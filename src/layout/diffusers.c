@@ -110,6 +110,19 @@ static const Model *main_component(const Model *whole)
     return main;
 }
 
+/* text_encoder_2 reads what tokenizer_2 makes. */
+static void pair_tokenizers(Assembler *assembler, const Model *whole, const Folder *folder)
+{
+    for (size_t i = 0; i < whole->components.count; i++) {
+        Model *encoder = whole->components.items[i];
+        if (!starts_with(encoder->component, "text_encoder"))
+            continue;
+        const char *name = text_format(assembler->arena, "tokenizer%s", encoder->component + strlen("text_encoder"));
+        if (folder_item(folder, name))
+            encoder->tokenizer_folder = plan_folder(assembler->plan, path_join(assembler->arena, folder->path, name));
+    }
+}
+
 static void assemble(Assembler *assembler, const Folder *folder)
 {
     File *index = untaken_file(folder_item(folder, INDEX));
@@ -123,6 +136,7 @@ static void assemble(Assembler *assembler, const Folder *folder)
         add_component(assembler, whole, item->key, class);
         add_further_members(assembler, whole, item->key, class);
     }
+    pair_tokenizers(assembler, whole, folder);
     whole_finish(assembler, whole, main_component(whole));
 }
 

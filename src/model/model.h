@@ -34,11 +34,12 @@ struct Model {
     Model *original;
     Models copies;
 
-    const Folder *beside; /* the lead's folder, with the documents in it */
-    const File *config;   /* the document that its loader would read, or NULL */
-    Count named_step;     /* what its folder's name states, where its layout names folders so */
-    const char *step_key; /* where its layout keeps the step in the metadata, if not in a usual place */
-    const File *state;    /* the trainer's state, or NULL */
+    const Folder *beside;           /* the lead's folder, with the documents in it */
+    const Folder *tokenizer_folder; /* where its layout keeps its tokenizer, if not beside it */
+    const File *config;             /* the document that its loader would read, or NULL */
+    Count named_step;               /* what its folder's name states, where its layout names folders so */
+    const char *step_key;           /* where its layout keeps the step in the metadata, if not in a usual place */
+    const File *state;              /* the trainer's state, or NULL */
 
     Tensors tensors;     /* the weights of every part that could be read */
     bool has_every_part; /* each part that holds weights was read, is undamaged, and none is missing */

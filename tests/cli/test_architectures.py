@@ -101,6 +101,12 @@ class Healthy(Models):
         config, tensors = sample("llama-classifier")
         self.confirms(config | {"architectures": ["LLaMAForRanking"]}, tensors)
 
+    def test_a_class_that_is_not_known_may_lack_parts_but_no_layers(self):
+        config, tensors = sample("llama-base")
+        config["architectures"] = ["LlamaWithoutEmbedding"]
+        self.cannot_tell(config, without(tensors, "embed_tokens"))
+        self.judge(config, without(tensors, r"1\.mlp")).fails("tensor-missing")
+
     def test_sentence_transformers_need_no_head(self):
         config, tensors = sample("llama-base")
         config["architectures"] = ["LlamaForCausalLM"]

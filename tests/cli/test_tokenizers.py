@@ -1,7 +1,7 @@
 """Tokenizers and special ids against the embedding of a model that transformers saved."""
 
 from harness import FIXTURES, PROJECT, Case
-from releases import change, copy, editing, load_json, save_json, write, write_sums
+from releases import change, copy, copy_fixture, editing, load_json, save_json, write, write_sums
 
 RUN = FIXTURES / "trainer/run"
 ROWS = load_json(RUN / "config.json")["vocab_size"]
@@ -90,6 +90,12 @@ class Tokenizers(Case):
         with editing(self.root / "config.json") as config:
             config["text_config"] = {"pad_token_id": ROWS}
         self.verify().warns("tokenizer-mismatch").says("text_config.pad_token_id")
+
+    def test_tokenizer_of_a_pipeline(self):
+        copy_fixture("releases/diffusers", self.root)
+        save_json(self.root / "tokenizer/tokenizer.json", tokenizer(64, word=False))
+        write_sums(self.root, *[path for path in self.root.rglob("*") if path.is_file()])
+        self.verify().warns("tokenizer-mismatch", path="tokenizer/tokenizer.json").says("word the id 64.*64 rows")
 
     def test_empty_or_cut_short(self):
         for name, content in (("tokenizer.json", ""), ("tokenizer.json", '{"model": {"vocab": {"a": 0'),
