@@ -41,6 +41,12 @@ const char *text_format(Arena *arena, const char *format, ...)
 
 const char *text_fold(Arena *arena, const char *text)
 {
+    const char *at = text;
+    while (*at && (unsigned char)*at < 0x80 && *at == ascii_lower(*at))
+        at++;
+    if (!*at)
+        return text_copy(arena, text, (size_t)(at - text));
+
     utf8proc_uint8_t *folded = NULL;
     utf8proc_ssize_t length = utf8proc_map((const utf8proc_uint8_t *)text, 0, &folded,
                                            UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);

@@ -65,7 +65,7 @@ const HashKind *hash_named_at(const char **text)
     const HashKind *longest = NULL;
     const char *start = *text;
     /* Most calls are for a digest itself, and no name opens with three hexadecimal digits. */
-    if (!is_ascii_letter(*start) || hex_run(start) > 2)
+    if (!is_ascii_letter(*start) || (hex_digit(start[0]) >= 0 && hex_digit(start[1]) >= 0 && hex_digit(start[2]) >= 0))
         return NULL;
     for (size_t i = 0; i < COUNT_OF(hashes); i++) {
         for (const char *spelling = hashes[i].spellings; *spelling && ascii_lower(*start) == *spelling;) {

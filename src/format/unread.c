@@ -1,4 +1,6 @@
 /* Files that look like weights, in formats that are not read. They are named, so that a report shows them as such. */
+#include <fnmatch.h>
+
 #include "base/path.h"
 #include "format/format.h"
 #include "syntax/zip.h"
@@ -96,7 +98,7 @@ static const UnreadFormat *find(const Probe *probe, const Zip *zip)
         if (format->is_text == is_text && (!format->magic || has_magic(probe, format)) &&
             (!format->extensions || word_in_nocase(extension, format->extensions)) &&
             (!format->inside || strstr(probe->path, format->inside)) &&
-            (!format->glob || path_matches(name, format->glob)) && (!format->packs_model || packs_model(probe, zip)))
+            (!format->glob || fnmatch(format->glob, name, 0) == 0) && (!format->packs_model || packs_model(probe, zip)))
             return format;
     }
     return NULL;

@@ -212,10 +212,10 @@ static bool is_temporary_model(const LowerName *name)
     return text_is(name->extension, "tmp") && contains_any_nocase(name->text, ".pt .ckpt .bin .safetensors");
 }
 
-NameClass classify(const char *path)
+static NameClass classify_name(const char *last)
 {
     LowerName name;
-    const char *last = path_basename(path);
+
     name.length = strnlen(last, LONGEST_NAME);
     for (size_t i = 0; i < name.length; i++)
         name.text[i] = ascii_lower(last[i]);
@@ -234,6 +234,28 @@ NameClass classify(const char *path)
         class.traits |= NAME_PARTIAL_DOWNLOAD;
     class.role = role_of(class);
     return class;
+}
+
+/* A registry repeats a few names in thousands of folders, so each thread remembers the last that it met. */
+NameClass classify(const char *path)
+{
+    static _Thread_local struct {
+        char name[48];
+        NameClass class;
+    } recent[32];
+
+    const char *name = path_basename(path);
+    size_t length = 0, slot = 0;
+    for (; name[length]; length++)
+        slot = slot * 33 + (unsigned char)name[length];
+    slot %= COUNT_OF(recent);
+    if (!length || length >= sizeof recent[slot].name)
+        return classify_name(name);
+    if (!text_is(recent[slot].name, name)) {
+        memcpy(recent[slot].name, name, length + 1);
+        recent[slot].class = classify_name(name);
+    }
+    return recent[slot].class;
 }
 
 bool is_log_folder(const char *name)

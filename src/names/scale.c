@@ -9,7 +9,10 @@ Real scale_rank(const char *name)
 {
     static const char *const sizes[] = {"nano",   "micro", "tiny",      "mini",        "xs",   "small",         "base",
                                         "medium", "large", "xl xlarge", "xxl xxlarge", "huge", "giant gigantic"};
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+    size_t letters = 0;
+    while (is_ascii_letter(name[letters]))
+        letters++;
+    for (size_t i = 0; !name[letters] && i < COUNT_OF(sizes); i++)
         if (word_in_nocase(name, sizes[i]))
             return (Real){true, (double)i};
 
