@@ -109,6 +109,8 @@ CKPTCHECK_API ckptcheck_result *ckptcheck_create(const char *folder, const ckptc
 CKPTCHECK_API ckptcheck_result *ckptcheck_sign(const char *folder, const ckptcheck_options *options);
 /* Joins the JSON reports of runs with the option "shard", under the options that they had. */
 CKPTCHECK_API ckptcheck_result *ckptcheck_merge(const char *const *reports, size_t count);
+/* CKPTCHECK_PASS means that the weights are the same, and CKPTCHECK_FAIL that they differ. */
+CKPTCHECK_API ckptcheck_result *ckptcheck_diff(const char *a, const char *b, const ckptcheck_options *options);
 CKPTCHECK_API void ckptcheck_result_free(ckptcheck_result *result);
 
 /* ---- Results ---- */
@@ -174,11 +176,25 @@ CKPTCHECK_API bool ckptcheck_file_expected_bytes(const ckptcheck_file *file, uin
 CKPTCHECK_API const uint8_t *ckptcheck_file_sha256(const ckptcheck_file *file);
 CKPTCHECK_API const uint8_t *ckptcheck_file_expected_sha256(const ckptcheck_file *file);
 
+/* ---- The tensors of a diff ---- */
+
+/* Later versions only add at the end. */
+typedef struct {
+    const char *entry; /* NULL unless releases were compared */
+    const char *name;
+    const char *status;        /* "same", "cast", "changed", "reshaped", "added" or "removed" */
+    double max_abs_difference; /* NaN where there is none to tell */
+} ckptcheck_tensor_diff;
+
+/* Returns NULL past the last. */
+CKPTCHECK_API const ckptcheck_tensor_diff *ckptcheck_result_tensor_diff(const ckptcheck_result *result, size_t index);
+
 /* ---- Reports ---- */
 
 enum { CKPTCHECK_COLOR = 1, CKPTCHECK_QUIET = 2, CKPTCHECK_VERBOSE = 4 };
 
-/* The report formats, "text" first; NULL past the last. An inspection has only "text" and "json". */
+/* The report formats, "text" first; NULL past the last. An inspection has "text" and "json", and a diff also
+ "markdown". */
 CKPTCHECK_API const char *ckptcheck_report_format(size_t index);
 
 /* These return 0 or an errno: EINVAL for an unknown format, or for a result with status CKPTCHECK_ERROR. */

@@ -157,3 +157,8 @@ Label show_rounded(double value)
 {
     return fabs(value) >= 1000 ? show_digits(round(value), 15) : show_digits(value, 4);
 }
+
+Label show_figure(double value)
+{
+    return fabs(value) < 1e6 ? show_rounded(value) : show_digits(value, 4);
+}

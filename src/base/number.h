@@ -129,6 +129,7 @@ Label show_compact(uint64_t value); /* 27.4M */
 Label show_bytes(uint64_t bytes);   /* 110 MB */
 Label show_exact(double value);     /* the fewest digits that read back as the same value */
 Label show_rounded(double value);   /* four significant digits, for tables */
+Label show_figure(double value);    /* the same, with an exponent where it is large */
 
 /* The ending of a regular noun after a number. */
 static inline const char *plural(uint64_t count)

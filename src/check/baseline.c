@@ -78,6 +78,13 @@ static void flag_changed(const Comparer *comparer, Listed listed, const Publishe
     Finding *finding = record_finding(comparer->recorder, listed.result, site_of_digest(CHECK_BASELINE, file),
                                       RULE_BASELINE_CHANGED, "%s %s with other bytes%s",
                                       file->path ? file->path : listed.result->name, what, comparer->source);
+    /* The manifest's own weights_sha256 may be stale, so only one taken from the files counts. */
+    if (file->weights_sha256 && published->weights_sha256 &&
+        digest_equal(file->weights_sha256, published->weights_sha256)) {
+        finding->cause = "same-weights";
+        finding->message = text_format(arena, "%s; it was saved again, and holds the same weights", finding->message);
+        finding->hint = "restore the published file: people have pinned its digest, and gain nothing by this one";
+    }
     if (current_digest(file, published->digest.algorithm)->known && published->digest.known) {
         finding->expected = text_clone(arena, show_digest(&published->digest).text);
         finding->found = text_clone(arena, show_digest(current_digest(file, published->digest.algorithm)).text);

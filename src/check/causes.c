@@ -131,6 +131,21 @@ static bool explain_early_end(const Case *c)
            conclude(c, "truncated", hint, "is cut short: %s", file->damage->text);
 }
 
+/* The model's weights_sha256, if it was taken and the file holds some of those weights. */
+static const Digest *weights_found(const Case *c)
+{
+    const Model *model = c->checker->bound->model ? model_outermost(c->checker->bound->model) : NULL;
+    bool is_taken = model && model->weights_sha256.known && c->checker->entry->weights_sha256.known;
+    return is_taken && model_has_weights_in(model, c->file) ? &model->weights_sha256 : NULL;
+}
+
+static bool explain_same_weights(const Case *c)
+{
+    return weights_found(c) && digest_equal(weights_found(c), &c->checker->entry->weights_sha256) &&
+           conclude(c, "same-weights", "restore the old file, or seal this one with 'ckptcheck create --force'",
+                    "was saved again: it has other bytes than declared, and the same weights");
+}
+
 static bool explain_by_content(const Case *c)
 {
     const File *file = c->file;
@@ -151,8 +166,9 @@ static bool explain_by_content(const Case *c)
 
 void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding)
 {
-    static bool (*const causes[])(const Case *) = {explain_pointer, explain_no_content, explain_line_ends,
-                                                   explain_swap,    explain_early_end,  explain_by_content};
+    static bool (*const causes[])(const Case *) = {explain_pointer,   explain_no_content,   explain_line_ends,
+                                                   explain_swap,      explain_same_weights, explain_early_end,
+                                                   explain_by_content};
     /* A pointer's own digest would tell nobody anything. */
     const Identity *pointee = binding->file->pointee;
     if (pointee && finding->rule == RULE_DIGEST_MISMATCH)
@@ -160,6 +176,9 @@ void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding
     const Case c = {checker, binding, binding->listing, binding->file, finding};
     for (size_t i = 0; i < COUNT_OF(causes) && !checker->arena->failed && !causes[i](&c); i++)
         continue;
+    if (!finding->cause && weights_found(&c) && !digest_equal(weights_found(&c), &checker->entry->weights_sha256))
+        finding->message =
+            text_format(checker->arena, "%s; the weights differ from the recorded ones too", finding->message);
 }
 
 static void index_digests(Arena *arena, Map *index, const File *file)

@@ -1,5 +1,7 @@
 #include "check/describe.h"
 
+#include "model/model.h"
+
 void describe_manifest(Arena *arena, Report *report, const Manifest *manifest)
 {
     report->manifest_path = manifest->path;
@@ -34,12 +36,18 @@ void describe_unlisted(Arena *arena, Report *report, const Release *release, con
              (UnlistedPath){stray->path, stray->unlistable, map_get(explained, stray->path) != NULL});
 }
 
-static PublishedFile describe_published(const FileClaim *claim)
+static const Digest *keep_known(Arena *arena, const Digest *digest)
+{
+    return digest->known ? arena_copy(arena, digest, 1, sizeof *digest) : NULL;
+}
+
+static PublishedFile describe_published(const FileClaim *claim, const Digest *weights_sha256)
 {
     return (PublishedFile){
         .path = claim->path,
         .is_in_folder = claim->locate == LOCATE_IN_FOLDER,
         .role = claim->role,
+        .weights_sha256 = weights_sha256,
         .bytes = claim->bytes_are_vague ? (Count){0} : claim->bytes,
         .digest = claim->digest,
     };
@@ -52,10 +60,11 @@ void describe_baseline(Arena *arena, Report *report, const Manifest *baseline)
     for (size_t i = 0; i < baseline->entries.count; i++) {
         const Entry *entry = baseline->entries.items[i];
         PublishedEntry published = {.name = entry->name, .line = entry->line};
+        const Digest *weights = keep_known(arena, &entry->weights_sha256);
         RESERVE(arena, &published.files, entry->files.count);
         EACH (const FileClaim, claim, &entry->files)
             if (claim->locate != LOCATE_IF_PRESENT)
-                PUSH(arena, &published.files, describe_published(claim));
+                PUSH(arena, &published.files, describe_published(claim, weights));
         PUSH(arena, &described.entries, published);
     }
     EACH (const Unchecked, unchecked, &baseline->unchecked)
@@ -89,6 +98,9 @@ static FileResult describe_file(Arena *arena, const Binding *binding)
     if (file->other_digests)
         result.other_digests = arena_copy(arena, file->other_digests, DIGEST_ALGORITHM_COUNT, sizeof(Digest));
     result.format = file->inventory ? file->inventory->format_name : NULL;
+    for (const Model *model = file->model; model; model = model->whole)
+        if (model->weights_sha256.known && model_has_weights_in(model, file))
+            result.weights_sha256 = keep_known(arena, &model->weights_sha256);
     if (file->pointee) {
         result.pointee = arena_copy(arena, &file->pointee->sha256, 1, sizeof(Digest));
         result.pointee_bytes = file->pointee->bytes;

@@ -27,6 +27,8 @@ static ckptcheck_result *call_library(const Invocation *invocation)
     }
     if (is(name, "merge"))
         return ckptcheck_merge((const char *const *)invocation->operands, invocation->operand_count);
+    if (is(name, "diff"))
+        return ckptcheck_diff(path, invocation->operands[1], invocation->options);
     if (is(name, "create"))
         return ckptcheck_create(path, invocation->options);
     return ckptcheck_verify(path ? path : ".", invocation->options);

@@ -9,7 +9,7 @@
 
 #define OWN_ENTRY_KEYS                                                                                  \
     "checkpoint checkpoint_bytes checkpoint_sha256 config config_bytes config_sha256 scale step epoch " \
-    "checkpoint_pieces config_pieces state_tensor_elements files"
+    "checkpoint_pieces config_pieces state_tensor_elements weights_sha256 files"
 #define OWN_FILE_KEYS "path role bytes sha256 pieces common"
 
 typedef struct {
@@ -106,6 +106,9 @@ static const Doc *write_entry(ScalesWriter *writer, const SealedEntry *entry)
     if (entry->epoch.known && isfinite(entry->epoch.value) && entry->epoch.value >= 0)
         put(writer, &items, "epoch", doc_from_real(writer->arena, entry->epoch.value));
     put(writer, &items, "state_tensor_elements", count_doc(writer, entry->elements));
+    if (entry->model && entry->model->weights_sha256.known)
+        put(writer, &items, "weights_sha256",
+            text_doc(writer, text_clone(writer->arena, show_digest(&entry->model->weights_sha256).text)));
     put(writer, &items, "files", further_files(writer, entry, old));
     return finish_map(writer, &items, old, OWN_ENTRY_KEYS);
 }

@@ -191,12 +191,6 @@ void scan_and_sum(ScanKernel kernel, const Dtype *dtype, const uint8_t *data, si
     }
 }
 
-void sum_words(ScanKernel kernel, const uint8_t *data, size_t length, uint64_t offset, WordSums *sums)
-{
-    static const Dtype bytes = {.encoding = ENCODING_UNSIGNED, .unit_bytes = 1};
-    scan_and_sum(kernel, &bytes, data, length, offset, &(Tally){.nonzero = true}, sums);
-}
-
 void scan_units(ScanKernel kernel, const Dtype *dtype, bool big_endian, const uint8_t *data, size_t count, Tally *tally)
 {
     if (big_endian || !can_screen(dtype) || count * dtype->unit_bytes < STEP_BYTES)

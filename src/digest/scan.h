@@ -19,7 +19,4 @@ void scan_units(ScanKernel kernel, const Dtype *dtype, bool big_endian, const ui
 void scan_and_sum(ScanKernel kernel, const Dtype *dtype, const uint8_t *data, size_t count, uint64_t offset,
                   Tally *tally, WordSums *sums);
 
-/* The sums alone. */
-void sum_words(ScanKernel kernel, const uint8_t *data, size_t length, uint64_t offset, WordSums *sums);
-
 #endif

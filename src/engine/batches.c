@@ -3,19 +3,23 @@
 #include "dialect/signed_list.h"
 #include "engine/sharding.h"
 #include "layout/layout.h"
+#include "observe/saved_again.h"
 
-static void observe_and_check(Checking *checking, Plan *plan, const Manifest *part, const size_t *positions,
-                              bool is_last)
+static void observe_and_check(Checking *checking, Plan *plan, const Manifests *baselines, const Manifest *part,
+                              const size_t *positions, bool is_last)
 {
     plan_observe(plan, part);
     credit_matching_shards(part, plan->release->signature);
     layout_release(plan);
     if (!plan->arena->failed)
+        observe_saved_again(plan, baselines->items, baselines->count);
+    if (!plan->arena->failed)
         check_batch(checking, plan->release, positions, is_last);
 }
 
 /* The batch has a plan and an arena of its own, over the same folders. */
-static void run_batch(Checking *checking, Plan *plan, const Positions *positions, bool is_last)
+static void run_batch(Checking *checking, Plan *plan, const Manifests *baselines, const Positions *positions,
+                      bool is_last)
 {
     const Plan whole = *plan;
     Arena arena = {0};
@@ -31,7 +35,7 @@ static void run_batch(Checking *checking, Plan *plan, const Positions *positions
     plan->skips = skips;
     plan->release = arena_copy(&arena, whole.release, 1, sizeof *whole.release);
     if (!arena.failed)
-        observe_and_check(checking, plan, &part, positions->items, is_last);
+        observe_and_check(checking, plan, baselines, &part, positions->items, is_last);
     const Tree tree = plan->tree;
     *plan = whole;
     plan->tree = tree;
@@ -58,11 +62,11 @@ Report *check_in_batches(Arena *arena, Plan *plan, const Manifest *manifest, con
         return NULL;
 
     if (batches.count == 1 && !options->shard.count) {
-        observe_and_check(&checking, plan, manifest, NULL, true);
+        observe_and_check(&checking, plan, baselines, manifest, NULL, true);
     } else {
         plan_note_claims(plan, manifest);
         for (size_t i = 0; i < batches.count && !plan->arena->failed && !arena->failed; i++)
-            run_batch(&checking, plan, &batches.items[i], i + 1 == batches.count);
+            run_batch(&checking, plan, baselines, &batches.items[i], i + 1 == batches.count);
         SORT(&checking.report->results, compare_positions);
     }
     arena_discard(&checking.arena, arena);

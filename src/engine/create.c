@@ -14,6 +14,7 @@
 #include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "observe/discover.h"
+#include "observe/weights_digest.h"
 #include "store/local_path.h"
 
 typedef struct {
@@ -84,6 +85,26 @@ static void seal(const Creation *creation, Report *report)
         report->written = creation->output;
 }
 
+static void digest_weights(Plan *plan, const Draft *draft)
+{
+    ModelList models = {0};
+    for (size_t i = 0; i < draft->entries.count; i++)
+        if (draft->entries.items[i]->sealed.model)
+            PUSH(plan->arena, &models, draft->entries.items[i]->sealed.model);
+    observe_weights_digests(plan, &models, false);
+}
+
+static void note_weights_without_digest(Arena *arena, const Draft *draft, Report *report)
+{
+    for (size_t i = 0; i < draft->entries.count; i++) {
+        const SealedEntry *entry = &draft->entries.items[i]->sealed;
+        if (entry->model && entry->model->why_no_weights_sha256)
+            PUSH(arena, &report->not_checked,
+                 (NotChecked){text_format(arena, "the weights_sha256 of %s, which is left out", entry->name),
+                              entry->model->why_no_weights_sha256});
+    }
+}
+
 static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
 {
     Arena *arena = creation->arena;
@@ -91,6 +112,7 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
     if (!plan_place_manifest(plan, creation->output, fault) ||
         !draft_release(plan, (DraftScope){.published = creation->published}, &draft, fault))
         return;
+    digest_weights(plan, &draft);
     creation->new = draft_document(arena, &draft, creation->old);
     Manifest *manifest = load_drafted(arena, &draft, creation->new, fault);
     if (!manifest)
@@ -107,6 +129,8 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
     if (!report)
         return;
     report->left_out = draft.left_out;
+    if (report->passed)
+        note_weights_without_digest(arena, &draft, report);
     /* The last allocation comes first, so that a manifest is never written by a run that then fails. */
     if (report->passed && publish_findings(creation->result, &report->findings))
         seal(creation, report);

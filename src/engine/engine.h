@@ -2,6 +2,7 @@
 #ifndef CKPTCHECK_ENGINE_ENGINE_H
 #define CKPTCHECK_ENGINE_ENGINE_H
 
+#include "model/diff.h"
 #include "model/inspection.h"
 #include "model/report.h"
 
@@ -25,6 +26,8 @@ struct ckptcheck_result {
     const Inspection *inspection;
     const ckptcheck_finding *findings;
     size_t finding_count;
+    const Diff *diff;
+    VEC(ckptcheck_tensor_diff) tensor_diffs;
 };
 
 /* A command sets the report or the inspection, or refuses. One that does neither has run out of memory. */

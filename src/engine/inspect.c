@@ -1,9 +1,10 @@
-/* inspect: observe one file under a manifest that claims nothing about it. */
+/* inspect: observe one file, or a folder with one model, under a manifest that claims nothing. */
 #include "base/path.h"
 #include "check/check.h"
-#include "engine/engine.h"
+#include "engine/models.h"
+#include "engine/unsealed.h"
 #include "layout/layout.h"
-#include "observe/plan.h"
+#include "observe/weights_digest.h"
 #include "store/local_path.h"
 
 /* What the weights hold, what a pickle names, a hidden token, and a part that is absent beside it, are no failure. */
@@ -16,17 +17,17 @@ static bool stops_inspection(const Finding *finding)
            finding->rule != RULE_PART_MISSING;
 }
 
-static Inspection *describe(Arena *arena, const char *path, const Release *release, const Report *report)
+static Inspection *describe(Arena *arena, Inspection known, const BoundEntry *bound, const Report *report)
 {
-    const BoundEntry *bound = release->entries.items;
-    Inspection *inspection =
-        arena_copy(arena, &(Inspection){.path = path, .file = bound->files.items[0].file}, 1, sizeof *inspection);
+    Inspection *inspection = arena_copy(arena, &known, 1, sizeof known);
     if (!inspection)
         return NULL;
+    if (known.is_folder)
+        inspection->tensors = known.model->tensors;
     Map seen = {0};
     EACH (const Binding, binding, &bound->files) {
         const Inventory *inventory = binding->file->inventory;
-        for (size_t i = 0; inventory && !binding->file->damage && i < inventory->tensors.count; i++)
+        for (size_t i = 0; inventory && !known.is_folder && !binding->file->damage && i < inventory->tensors.count; i++)
             PUSH(arena, &inspection->tensors, inventory->tensors.items[i]);
         for (size_t i = 0; inventory && i < inventory->imports.count; i++)
             if (map_add(arena, &seen, inventory->imports.items[i].name))
@@ -44,7 +45,29 @@ static Inspection *describe(Arena *arena, const char *path, const Release *relea
     return inspection;
 }
 
-static void observe_and_describe(ckptcheck_result *result, Plan *plan, const char *path)
+/* The manifest has one entry. */
+static void observe_and_describe(ckptcheck_result *result, Plan *plan, const Manifest *manifest, Inspection known)
+{
+    Arena *arena = &result->arena;
+    plan_observe(plan, manifest);
+    layout_release(plan);
+    if (arena->failed)
+        return;
+    const BoundEntry *bound = plan->release->entries.items;
+    known.file = bound->files.items[0].file;
+    known.model = bound->model && known.is_folder ? model_outermost(bound->model) : bound->model;
+    if (known.model)
+        observe_weights_digests(plan, &(ModelList){&known.model, 1, 1}, true);
+    if (known.file->presence != PRESENCE_READ || (known.is_folder && !known.model)) {
+        refuse(result, "cannot read %s: %s", known.path, known.file->detail ? known.file->detail : "it is not there");
+        return;
+    }
+    result->report = check_release(arena, plan->options, manifest, NULL, plan->release, false);
+    if (result->report)
+        result->inspection = describe(arena, known, bound, result->report);
+}
+
+static void inspect_file(ckptcheck_result *result, Plan *plan, const char *path)
 {
     Arena *arena = &result->arena;
     const Job *job = plan_request_named(plan, path, ROLE_CHECKPOINT);
@@ -55,46 +78,53 @@ static void observe_and_describe(ckptcheck_result *result, Plan *plan, const cha
     /* As if a digest vouched for it, so that unknown content is called unrecognised whatever its name. */
     FileClaim claim = {.path = job->file.path, .role = ROLE_CHECKPOINT, .digest_is_malformed = true};
     entry->name = claim.path;
-    if (!PUSH(arena, &entry->files, claim) || !PUSH(arena, &manifest->entries, entry))
+    if (PUSH(arena, &entry->files, claim) && PUSH(arena, &manifest->entries, entry))
+        observe_and_describe(result, plan, manifest, (Inspection){.path = path});
+}
+
+/* A quick look comes first, so that a whole release is refused before it is hashed. */
+static bool holds_one_model(ckptcheck_result *result, Options options, const char *path)
+{
+    Plan plan = {0};
+    NamedModels models = {0};
+    options.mode = MODE_QUICK;
+    bool is_found = find_models(result, &plan, &options, path, &models);
+    plan_close(&plan);
+    if (is_found && models.count > 1)
+        refuse(result, "the folder %s holds %s models (%s); name one of them, or use 'ckptcheck verify'", path,
+               show_grouped(models.count).text, list_models(&result->arena, &models));
+    return is_found && models.count == 1;
+}
+
+static void inspect_folder(ckptcheck_result *result, Plan *plan, const Options *options, const char *path, Fault *fault)
+{
+    if (!holds_one_model(result, *options, path))
         return;
-    plan_observe(plan, manifest);
-    layout_release(plan);
-    if (arena->failed)
-        return;
-    if (job->file.presence != PRESENCE_READ) {
-        refuse(result, "cannot read %s: %s", path, job->file.detail ? job->file.detail : "it is not there");
-        return;
-    }
-    result->report = check_release(arena, plan->options, manifest, NULL, plan->release, false);
-    if (result->report)
-        result->inspection = describe(arena, path, plan->release, result->report);
+    const Manifest *manifest = open_unsealed(plan, &result->arena, options, path, fault);
+    if (manifest && manifest->entries.count == 1)
+        observe_and_describe(result, plan, manifest, (Inspection){.path = path, .is_folder = true});
+    else if (manifest)
+        refuse(result, "the folder %s changed while it was being read", path);
 }
 
 static void inspect(ckptcheck_result *result, const char *path, const Options *given)
 {
-    const Options options = {.follow_symlinks = given->follow_symlinks,
-                             .jobs = given->jobs,
-                             .no_pairing = given->no_pairing,
-                             .progress = given->progress,
-                             .progress_context = given->progress_context,
-                             .cancelled = given->cancelled};
+    const Options options = options_for_reading(given);
     LocalStatus status;
     int error = local_look(path, FOLLOW_LINK, &status);
     if (error) {
         refuse(result, "cannot open %s: %s", path, show_errno(error).text);
         return;
     }
-    if (status.kind != NODE_FILE) {
-        refuse(result, "cannot inspect %s: it is %s", path,
-               status.kind == NODE_FOLDER ? "a folder; name a file in it, or use 'ckptcheck verify'"
-                                          : "not a regular file");
-        return;
-    }
-    Plan plan;
+    Plan plan = {0};
     Fault fault = {0};
     const char *folder = path_dirname(&result->arena, path);
-    if (plan_open(&plan, &result->arena, &options, *folder ? folder : ".", &fault))
-        observe_and_describe(result, &plan, path);
+    if (status.kind == NODE_FOLDER)
+        inspect_folder(result, &plan, &options, path, &fault);
+    else if (status.kind != NODE_FILE)
+        refuse(result, "cannot inspect %s: it is not a regular file", path);
+    else if (plan_open(&plan, &result->arena, &options, *folder ? folder : ".", &fault))
+        inspect_file(result, &plan, path);
     refuse_for(result, NULL, &fault);
     plan_close(&plan);
 }

@@ -54,15 +54,20 @@ static bool prepare(Output *output, const ckptcheck_result *result, const char *
     while (report_format_at(index) && !text_is(report_format_at(index)->name, name))
         index++;
     *output = (Output){result, report_format_at(index), style_of(flags)};
-    return output->format && ckptcheck_result_status(result) != CKPTCHECK_ERROR &&
-           (!result->inspection || output->format->write_inspection);
+    if (!output->format || ckptcheck_result_status(result) == CKPTCHECK_ERROR)
+        return false;
+    if (result->diff)
+        return diff_writer(name) != NULL;
+    return !result->inspection || output->format->write_inspection;
 }
 
 static void write_output(FILE *out, const void *context)
 {
     const Output *output = context;
     flockfile(out);
-    if (output->result->inspection)
+    if (output->result->diff)
+        diff_writer(output->format->name)(out, output->result->diff, output->style);
+    else if (output->result->inspection)
         output->format->write_inspection(out, output->result->inspection, output->style);
     else
         output->format->write(out, output->result->report, output->style);

@@ -13,6 +13,14 @@ const File *model_document(const Model *model, const char *name)
     return item ? item->file : NULL;
 }
 
+bool model_has_weights_in(const Model *model, const File *file)
+{
+    EACH (const Part, part, &model->parts)
+        if (part->file == file && (role_holds_weights(part->role) || part->role == ROLE_DATA))
+            return true;
+    return false;
+}
+
 bool models_are_copies(const Model *a, const Model *b)
 {
     return (a->original ? a->original : a) == (b->original ? b->original : b);

@@ -48,13 +48,21 @@ struct Model {
     Count tied_elements; /* the other fair count, where weights are tied */
     bool is_reported;    /* some entry answers for it */
     Digest identity;     /* equal for models whose weights lie in equal files; unknown where a digest is */
+
+    /* One of these is set once its tensors have been read again (observe/weights_digest.h). */
+    Digest weights_sha256;
+    const char *why_no_weights_sha256;
 };
+
+typedef VEC(const Model *) ModelList;
 
 /* The largest model that the same file stands for: a pipeline, for the lead of its main component. */
 const Model *model_outermost(const Model *model);
 /* The file of that name beside the lead, or NULL if there is none or it was not looked at. Reading it may have failed.
  */
 const File *model_document(const Model *model, const char *name);
+/* Whether the file is a part that holds some of its weights, or their index. */
+bool model_has_weights_in(const Model *model, const File *file);
 /* Whether the two are one model, or copies of one. */
 bool models_are_copies(const Model *a, const Model *b);
 /* Adds a file's digest to an identity. It is a sum, so the order of the files does not matter. */

@@ -2,6 +2,16 @@
 
 #include "base/path.h"
 
+Options options_for_reading(const Options *options)
+{
+    return (Options){.follow_symlinks = options->follow_symlinks,
+                     .jobs = options->jobs,
+                     .no_pairing = options->no_pairing,
+                     .progress = options->progress,
+                     .progress_context = options->progress_context,
+                     .cancelled = options->cancelled};
+}
+
 const char *mode_name(Mode mode)
 {
     static const char *const names[] = {"full", "quick", "lfs-pointers", "manifest-only"};

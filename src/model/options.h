@@ -44,7 +44,7 @@ typedef struct {
     Strings identities;
     Count expect_step;
     StepRanges expect_steps;
-    bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing;
+    bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing, accept_casts;
     bool records_pieces; /* set by create, and by no option */
     size_t jobs;
     RunShard shard;
@@ -62,6 +62,9 @@ static inline bool options_are_cancelled(const Options *options)
 {
     return options->cancelled && atomic_load_explicit(options->cancelled, memory_order_relaxed);
 }
+
+/* Only those about how files are reached and read. */
+Options options_for_reading(const Options *options);
 
 const char *mode_name(Mode mode);
 

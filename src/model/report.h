@@ -15,6 +15,7 @@ typedef struct {
     Role role;
     Count bytes;
     Digest digest;
+    const Digest *weights_sha256; /* of its entry, or NULL */
 } PublishedFile;
 
 typedef struct {

@@ -75,6 +75,7 @@ typedef struct {
     bool digest_matches;
     const Digest *pointee; /* what a Git LFS pointer points at, or NULL */
     uint64_t pointee_bytes;
+    const Digest *weights_sha256; /* of its model, if that was taken from the files; or NULL */
 } FileResult;
 
 typedef enum { LEFT_OUT_BY_NOTHING, LEFT_OUT_BY_ONLY, LEFT_OUT_AS_ABSENT } LeftOut;

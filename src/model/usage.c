@@ -25,9 +25,9 @@ static const ckptcheck_command_info commands[] = {
         .operands = "FILE",
         .least_operands = 1,
         .most_operands = 1,
-        .summary = "show what a checkpoint holds",
-        .description = "Show what a checkpoint holds: its format, digest, metadata, pickle imports and tensors. "
-                       "Nothing in the file is run.",
+        .summary = "show what a checkpoint or a model's folder holds",
+        .description = "Show what a checkpoint holds: its format, digests, metadata, pickle imports, and tensors with "
+                       "their statistics. FILE may also be a folder with one model. Nothing in it is run.",
         .examples = "base/model.pt\n"
                     "model.safetensors.index.json --format json\n",
         .exit_status = "0 it could be read, whatever the weights hold; 1 it is damaged, past a limit or of no known "
@@ -67,6 +67,19 @@ static const ckptcheck_command_info commands[] = {
                        "are those of one run with the shards' options.",
         .examples = "shard-*.json --output html=report.html\n",
         .exit_status = "0 passed, 1 the release has a fault, 2 the reports are not the whole of one run.",
+    },
+    {
+        .name = "diff",
+        .operands = "A B",
+        .least_operands = 2,
+        .most_operands = 2,
+        .summary = "compare the weights of two checkpoints or releases",
+        .description = "Compare two checkpoints, model folders or releases, tensor by tensor and in any formats. "
+                       "Changes of metadata and config are listed, and do not count as a difference.",
+        .examples = "step1000 step2000\n"
+                    "pytorch_model.bin model.bf16.safetensors --accept-casts\n"
+                    "published release --format markdown\n",
+        .exit_status = "0 the weights are the same, 1 they differ, 2 could not compare them.",
     },
     {
         .name = "explain",

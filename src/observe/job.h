@@ -18,6 +18,7 @@ typedef struct {
     Views *given_views;     /* into this file, from a tensor table or a model that names it */
     Spans *given_spans;
     struct RangeDigests *range_digests; /* to compute, for a signature over shards; or NULL */
+    const StoreFile *as_read;           /* closed; kept only where its tensors may be read again */
     bool is_pending;
     bool is_shared; /* more than one entry lists it */
 } Job;

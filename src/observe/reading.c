@@ -153,6 +153,8 @@ static bool record_facts(JobContext *context, Reading *reading, const uint8_t *b
         const Fault *damage = choose_damage(&reading->damage, &of_pass);
         job->file.presence = PRESENCE_READ;
         job->file.found = (Identity){source->file.size, reading->sha256};
+        if (job->file.inventory || job->given_views)
+            job->as_read = arena_copy(&context->arena, &source->file, 1, sizeof source->file);
         job->file.other_digests = reading->other_digests;
         job->file.damage = damage ? arena_copy(&context->arena, damage, 1, sizeof *damage) : NULL;
     }

@@ -65,6 +65,38 @@ static void put_health(FILE *out, Style style, const Tensor *tensor)
     putc('\n', out);
 }
 
+typedef struct {
+    Real min, max, mean, rms;
+} Figures;
+
+static Figures figures_of(const Tensor *tensor)
+{
+    const Statistics *statistics = tensor->statistics;
+    if (!statistics || !statistics->count)
+        return (Figures){0};
+    return (Figures){
+        {true, statistics->min}, {true, statistics->max}, statistics_mean(statistics), statistics_rms(statistics)};
+}
+
+/* On a line of their own, since names are long. */
+static void put_figures(FILE *out, Style style, const Tensor *tensor)
+{
+    Figures figures = figures_of(tensor);
+    char line[4 * sizeof(Label) + 40];
+    if (!figures.min.known || tensor_is_all_zero(tensor))
+        return;
+    snprintf(line, sizeof line, "    min %s, max %s, mean %s, rms %s", show_figure(figures.min.value).text,
+             show_figure(figures.max.value).text, show_figure(figures.mean.value).text,
+             show_figure(figures.rms.value).text);
+    put_inked(out, style, INK_DIM, line);
+    putc('\n', out);
+}
+
+static bool is_unusual(const Tensor *tensor)
+{
+    return tensor->tally.nan || tensor->tally.inf || tensor->tally.extreme || tensor->has_no_data;
+}
+
 static void put_tensors(FILE *out, const Tensors *tensors, Style style)
 {
     size_t name_width = strlen("tensor");
@@ -84,7 +116,7 @@ static void put_tensors(FILE *out, const Tensors *tensors, Style style)
     size_t folded = 0;
     for (size_t i = 0; i < tensors->count; i++) {
         const Tensor *tensor = tensors->items[i];
-        if (i >= MOST_ROWS && !style.verbose && !tensor->tally.nan && !tensor->tally.inf && !tensor->has_no_data) {
+        if (i >= MOST_ROWS && !style.verbose && !is_unusual(tensor)) {
             folded++;
             continue;
         }
@@ -92,6 +124,7 @@ static void put_tensors(FILE *out, const Tensors *tensors, Style style)
         fprintf(out, "  %-*s  %-*s  %7s", (int)type_width, tensor->dtype->name, (int)shape_width,
                 show_shape(tensor).text, show_bytes(tensor->bytes).text);
         put_health(out, style, tensor);
+        put_figures(out, style, tensor);
     }
     if (folded)
         fprintf(out, "... %s more (-v shows all)\n", show_grouped(folded).text);
@@ -131,6 +164,28 @@ static void put_section(FILE *out, Style style, const char *heading, const Doc *
         fprintf(out, "  ... %s more (-v shows all)\n", show_grouped(count - MOST_VALUES).text);
 }
 
+static const Digest *weights_digest(const Inspection *inspection)
+{
+    return inspection->model ? &inspection->model->weights_sha256 : NULL;
+}
+
+static const char *why_no_weights_digest(const Inspection *inspection)
+{
+    return inspection->model ? inspection->model->why_no_weights_sha256 : "it holds no model";
+}
+
+static void put_weights_digest(FILE *out, const Inspection *inspection, Style style)
+{
+    static const char label[] = "weights_sha256 ";
+    put_inked(out, style, INK_DIM, label);
+    if (!why_no_weights_digest(inspection)) {
+        fprintf(out, "%s\n", show_digest(weights_digest(inspection)).text);
+        return;
+    }
+    put_wrapped(out, why_no_weights_digest(inspection), sizeof label - 1 + (size_t)fprintf(out, "is left out: "),
+                LABEL_WIDTH);
+}
+
 static void put_contents(FILE *out, const Inspection *inspection, Style style)
 {
     const Inventory *inventory = inspection->file->inventory;
@@ -158,6 +213,8 @@ static void put_contents(FILE *out, const Inspection *inspection, Style style)
         put_label(out, style, "unchecked");
         put_wrapped(out, inventory->unchecked, LABEL_WIDTH, LABEL_WIDTH);
     }
+    if (inspection->tensors.count)
+        put_weights_digest(out, inspection, style);
     put_section(out, style, "\nmetadata\n", inventory->metadata);
     put_section(out, style, "\nconfig\n", inventory->config);
 }
@@ -165,8 +222,12 @@ static void put_contents(FILE *out, const Inspection *inspection, Style style)
 void write_inspection_text(FILE *out, const Inspection *inspection, Style style)
 {
     const File *file = inspection->file;
-    put_label(out, style, "file");
+    put_label(out, style, inspection->is_folder ? "folder" : "file");
     put_wrapped(out, inspection->path, LABEL_WIDTH, LABEL_WIDTH);
+    if (inspection->is_folder) {
+        put_label(out, style, "file");
+        put_wrapped(out, file->path, LABEL_WIDTH, LABEL_WIDTH);
+    }
     put_label(out, style, "format");
     fprintf(out, "%s\n", file->inventory ? file->inventory->format_name : "not known");
     put_label(out, style, "size");
@@ -208,6 +269,11 @@ static void write_tensor(JsonWriter *writer, const Tensor *tensor)
     json_count(writer, "nan", (Count){tensor->scanned || tensor->has_no_data, tensor->tally.nan});
     json_count(writer, "inf", (Count){tensor->scanned || tensor->has_no_data, tensor->tally.inf});
     json_bool(writer, "all_zero", tensor_is_all_zero(tensor));
+    Figures figures = figures_of(tensor);
+    json_real(writer, "min", figures.min);
+    json_real(writer, "max", figures.max);
+    json_real(writer, "mean", figures.mean);
+    json_real(writer, "rms", figures.rms);
     json_close(writer, '}');
 }
 
@@ -226,6 +292,9 @@ void write_inspection_json(FILE *out, const Inspection *inspection, Style style)
     json_string(writer, "format", file->inventory ? file->inventory->format_name : NULL);
     json_count(writer, "bytes", count_of(file->found.bytes));
     json_digest(writer, "sha256", &file->found.sha256);
+    json_string(writer, "checkpoint", inspection->is_folder ? file->path : NULL);
+    json_digest(writer, "weights_sha256", weights_digest(inspection));
+    json_string(writer, "no_weights_sha256", why_no_weights_digest(inspection));
     json_doc(writer, "metadata", inventory->metadata ? inventory->metadata : &(Doc){.kind = DOC_MAP});
     json_doc(writer, "config", inventory->config);
     json_string(writer, "state_dict_at", inventory->weights_at);

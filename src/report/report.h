@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/diff.h"
 #include "model/inspection.h"
 #include "model/report.h"
 
@@ -25,5 +26,10 @@ void write_explanation(FILE *out, const Rule *rule, Style style);
 
 void write_inspection_text(FILE *out, const Inspection *inspection, Style style);
 void write_inspection_json(FILE *out, const Inspection *inspection, Style style);
+
+typedef void (*DiffWriter)(FILE *out, const Diff *diff, Style style);
+
+/* NULL for a format that has no diff. */
+DiffWriter diff_writer(const char *format);
 
 #endif

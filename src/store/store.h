@@ -98,6 +98,15 @@ int store_measure(StoreSession *session, const Node *node, StoreFile *file);
 int store_open(StoreSession *session, const Node *node, StoreFile *file);
 int store_compare(StoreSession *session, StoreFile *file, FileChange *change);
 
+/* Makes the next comparison one with how the file was when it was open before. */
+static inline void store_recall(StoreFile *file, const StoreFile *earlier)
+{
+    file->size = earlier->size;
+    file->written = earlier->written;
+    file->touched = earlier->touched;
+    file->links = earlier->links;
+}
+
 /* These do nothing to what is not open. A session may be used again after it has ended. */
 void store_close_file(StoreFile *file);
 void store_end_session(StoreSession *session);

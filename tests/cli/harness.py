@@ -32,6 +32,7 @@ def closed(schema):
 
 REPORT = Draft7Validator(closed(SCHEMA))
 INSPECTION = Draft7Validator(closed({"$defs": SCHEMA["$defs"], "$ref": "#/$defs/inspection"}))
+DIFF = Draft7Validator(closed({"$defs": SCHEMA["$defs"], "$ref": "#/$defs/diff"}))
 
 
 def parse_json(text):
@@ -67,7 +68,7 @@ class Run:
         test.assertEqual(bool(self.err), self.code == 2, self.err)
 
     def __str__(self):
-        if not self.out.startswith("{"):
+        if not self.out.startswith("{") or self.command == ["diff"]:
             return f"exit {self.code}\n{self.out[:2000]}{self.err}"
         lines = [f"{f['severity']}[{f['rule']}] {f['cause']}: {f['message']} ({f['hint']})" for f in self.findings[:8]]
         return "\n".join([f"exit {self.code}", *lines])
@@ -77,6 +78,10 @@ class Run:
         self.test.assertTrue(self.out.startswith("{"), f"no report: exit {self.code} {self.err}")
         if self.command == ["inspect"]:
             INSPECTION.validate(report := parse_json(self.out))
+            return report
+        if self.command == ["diff"]:
+            DIFF.validate(report := parse_json(self.out))
+            self.test.assertEqual(self.code == 0, report["verdict"] == "same")
             return report
         report = parse_report(self.out)
         self.test.assertEqual(self.code == 0, report["verdict"] == "pass")

@@ -39,6 +39,7 @@ class Scales(Creating):
     def test_recovers_every_field(self):
         models = self.models()
         for scale, entry in load_json(self.published)["models"].items():
+            self.assertRegex(models[scale].pop("weights_sha256"), "^[0-9a-f]{64}$")
             self.assertEqual(models[scale], entry | {"config_bytes": (self.root / entry["config"]).stat().st_size})
         self.verify("--baseline", self.published).is_clean()
 
@@ -173,7 +174,8 @@ class Layouts(Creating):
     def test_invents_nothing(self):
         save_model(self.root / "checkpoint-500/model.safetensors")
         self.assertCountEqual(self.models()["checkpoint-500"],
-                              ["checkpoint", "checkpoint_bytes", "checkpoint_sha256", "state_tensor_elements"])
+                              ["checkpoint", "checkpoint_bytes", "checkpoint_sha256", "state_tensor_elements",
+                               "weights_sha256"])
 
     def test_flat_files(self):
         for scale in ("small", "base"):

@@ -355,6 +355,21 @@ TEST(create_from_several_ranks)
     fail_every_call((Scenario){ckptcheck_create, "root", "jobs=1", .status = CKPTCHECK_PASS});
 }
 
+static ckptcheck_result *diff_with_other(const char *path, const ckptcheck_options *options)
+{
+    return ckptcheck_diff(path, "other", options);
+}
+
+TEST(diff_models_and_releases)
+{
+    uint64_t seed = 6;
+    copy_fixture("checkpoints/torch/views.pt", "root/a/model.pt");
+    copy_fixture("checkpoints/torch/deflated.pt", "other/a/model.pt");
+    write_file("root/b/model.safetensors", make_model(&seed, "weight", SMALL_MODEL, "\"note\":\"a\""));
+    write_file("other/b/model.safetensors", make_model(&seed, "weight", SMALL_MODEL, ""));
+    fail_every_call((Scenario){diff_with_other, "root", "jobs=1", .status = CKPTCHECK_FAIL});
+}
+
 TEST(create_a_manifest)
 {
     uint64_t seed = 6;
@@ -409,6 +424,7 @@ int main(void)
         SANDBOXED(inspect_checkpoints),
         SANDBOXED(inspect_nested_archives_and_odd_pickles),
         SANDBOXED(create_from_several_ranks),
+        SANDBOXED(diff_models_and_releases),
         SANDBOXED(create_a_manifest),
         SANDBOXED(create_over_an_old_manifest),
         CASE(every_wrapper_was_reached),

@@ -66,6 +66,7 @@ typedef struct {
     VEC(Claim) claims;
     VEC(Listed) files;
     uint64_t seed;
+    size_t first_elements;
 } Sample;
 
 typedef struct {
@@ -88,6 +89,11 @@ static Model write_model(Sample *sample, const Shape *shape, size_t index, bool 
     Model model = {
         .scale = scales[index], .step = 1000 * (index + 1) + below(sample, 900), .epoch = 1 + below(sample, 50)};
     model.elements = is_large ? CHUNK / 4 + below(sample, CHUNK / 2) : 2 + below(sample, SMALL_MODEL);
+    /* The steps of a series have one shape. */
+    if (index == 0)
+        sample->first_elements = model.elements;
+    else if (shape->naming != BY_SCALE)
+        model.elements = sample->first_elements;
     model.folder = shape->naming == BY_SCALE ? model.scale : FORMAT("step_%zu", model.step);
     model.paths[0] = FORMAT("%s/model.safetensors", model.folder);
     model.paths[1] = FORMAT("%s/config.yaml", model.folder);
@@ -302,7 +308,9 @@ TEST(any_change_fails_in_a_sealed_sharded_model)
     }
     assert_passes(ckptcheck_create, "root", "strict");
     sample.manifest = read_file(sample.manifest_path);
-    find_claims(&sample, "sha256\": \"", CLAIM_DIGEST, entries);
+    /* weights_sha256 is no claim: verify never confirms it. */
+    find_claims(&sample, "checkpoint_sha256\": \"", CLAIM_DIGEST, entries);
+    find_claims(&sample, "\"sha256\": \"", CLAIM_DIGEST, entries);
     assert_int_equal(sample.claims.count, sample.files.count);
     find_claims(&sample, "bytes\": ", CLAIM_NUMBER, entries);
     find_claims(&sample, "\"step\": ", CLAIM_NUMBER, entries);

@@ -13,6 +13,7 @@ enum { DECODED_BYTES = 4096 };
 typedef struct {
     const Py *shape, *dtype, *data;
     bool is_column_major;
+    const Py *axis_order; /* NULL, or the transposition that makes the array of what is stored */
 } ArrayParts;
 
 const Dtype *numpy_dtype(const char *code)
@@ -90,13 +91,13 @@ static ArrayParts parts_of(const Py *array)
     const Py *state = is_jax_array(array) ? py_argument(array, 2) : array->object.state;
     if (!state) {
         const char *order = py_text(py_argument(array, 3));
-        return (ArrayParts){py_argument(array, 2), py_argument(array, 1), py_argument(array, 0),
-                            order && *order == 'F'};
+        return (ArrayParts){py_argument(array, 2), py_argument(array, 1), py_argument(array, 0), order && *order == 'F',
+                            order && *order == 'K' ? py_argument(array, 4) : NULL};
     }
     const Py *fortran = py_item(state, 3);
     /* A mask follows the data of a masked array, and may well hide NaN. */
     return (ArrayParts){py_item(state, 1), py_item(state, 2), py_item(state, 5) ? NULL : py_item(state, 4),
-                        fortran && (fortran->kind == PY_BOOL || fortran->kind == PY_INT) && fortran->magnitude};
+                        fortran && (fortran->kind == PY_BOOL || fortran->kind == PY_INT) && fortran->magnitude, NULL};
 }
 
 bool numpy_may_hold_floats(const Py *array)
@@ -136,9 +137,8 @@ static bool tally_text(SavedObject *saved, const Py *text, Tensor *tensor, bool 
     return true;
 }
 
-static bool scan_data(SavedObject *saved, ArrayParts parts, Tensor *tensor, bool big_endian)
+static bool scan_data(SavedObject *saved, const Py *data, Tensor *tensor, const uint64_t *strides, bool big_endian)
 {
-    const Py *data = parts.data;
     if (py_calls(data, "builtins", "bytearray"))
         data = py_argument(data, 0);
     if (py_calls(data, "_codecs", "encode"))
@@ -151,9 +151,27 @@ static bool scan_data(SavedObject *saved, ArrayParts parts, Tensor *tensor, bool
         return true;
     View view = dense_view(tensor, data->string.offset);
     view.big_endian = big_endian;
-    if (parts.is_column_major)
-        view.strides = column_major_strides(saved->reader->probe->scratch, tensor);
+    view.strides = strides;
     return torch_add_view(saved->reader, saved->part, view);
+}
+
+/* Turns the stored shape into the array's, and gives its strides. Fails for what is no order of the axes. */
+static bool transpose(const Py *axis_order, uint64_t *shape, uint64_t *strides, size_t rank)
+{
+    Axis stored[MOST_DIMENSIONS];
+    uint64_t stride = 1;
+    for (size_t axis = rank; axis--; stride *= shape[axis])
+        stored[axis] = (Axis){shape[axis], stride};
+    uint64_t taken = 0;
+    for (size_t axis = 0; axis < rank; axis++) {
+        Count from = py_count(py_item(axis_order, axis));
+        if (!from.known || from.value >= rank || taken >> from.value & 1)
+            return false;
+        taken |= UINT64_C(1) << from.value;
+        shape[axis] = stored[from.value].count;
+        strides[axis] = stored[from.value].stride;
+    }
+    return true;
 }
 
 bool numpy_add_array(SavedObject *saved, TensorListing listing, const Py *array)
@@ -166,7 +184,17 @@ bool numpy_add_array(SavedObject *saved, TensorListing listing, const Py *array)
             return false;
         shape[rank] = py_count(py_item(parts.shape, rank)).value;
     }
+    Probe *probe = saved->reader->probe;
+    uint64_t strides[MOST_DIMENSIONS];
+    bool is_transposed = py_item(parts.axis_order, 0) != NULL;
+    if (is_transposed && !transpose(parts.axis_order, shape, strides, rank))
+        return fail(&probe->fault, FAULT_MALFORMED, "the array %.200s has a malformed order of axes", listing.name);
     bool big_endian;
     Tensor *tensor = torch_list_tensor(saved->reader, listing, read_dtype(parts.dtype, &big_endian), shape, rank);
-    return tensor && scan_data(saved, parts, tensor, big_endian);
+    if (!tensor)
+        return false;
+    const uint64_t *order = parts.is_column_major ? column_major_strides(probe->scratch, tensor) : NULL;
+    if (is_transposed)
+        order = strides_of(probe->scratch, tensor, strides);
+    return scan_data(saved, parts.data, tensor, order, big_endian);
 }
