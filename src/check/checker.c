@@ -12,8 +12,11 @@ Finding *flag(Checker *checker, Site site, RuleId rule, const char *format, ...)
     const char *message = text_vformat(checker->arena, format, arguments);
     va_end(arguments);
     Finding finding = make_finding(recorder, checker->result, site, rule, message);
-    if (checker->muted) {
-        check_skipped(checker, site.check, "a file that it names has a finding under its own entry");
+    bool is_unknown = rule == RULE_PART_MISSING && checker->release->lacks_listing;
+    if (checker->muted || is_unknown) {
+        check_skipped(checker, site.check,
+                      is_unknown ? "without a listing, parts that the manifest does not name cannot be looked for"
+                                 : "a file that it names has a finding under its own entry");
         recorder->spare = finding;
         return &recorder->spare;
     }

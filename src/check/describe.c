@@ -8,6 +8,7 @@ void describe_manifest(Arena *arena, Report *report, const Manifest *manifest)
     report->dialect = manifest->dialect;
     report->label_folder = manifest->traits.label_folder;
     report->drops_old_entries = manifest->traits.drops_old_entries;
+    report->revisions = manifest->revisions;
     report->has_scales = manifest->scales.count > 0;
     EACH (const Unchecked, unchecked, &manifest->unchecked)
         PUSH(arena, &report->not_checked, (NotChecked){unchecked->what, unchecked->why});
@@ -15,6 +16,8 @@ void describe_manifest(Arena *arena, Report *report, const Manifest *manifest)
 
 void describe_inputs(Arena *arena, Report *report, const Release *release)
 {
+    if (release->lacks_listing && !report->root)
+        PUSH(arena, &report->not_checked, (NotChecked){"files that the manifest does not name", "HTTP has no listing"});
     report->root = release->root;
     for (size_t i = 0; i < release->files.count; i++) {
         const File *file = release->files.items[i];

@@ -133,14 +133,37 @@ static const char *how_digest_matches(const FileClaim *claim, bool is_stand_in)
     static const char *const details[] = {[DIGEST_SHA256] = "SHA-256 matches",
                                           [DIGEST_MD5] = "MD5 matches",
                                           [DIGEST_SHA1] = "SHA-1 matches",
-                                          [DIGEST_SHA512] = "SHA-512 matches"};
+                                          [DIGEST_SHA512] = "SHA-512 matches",
+                                          [DIGEST_GIT] = "git hash matches"};
     return is_stand_in ? "the pointer has the declared SHA-256" : details[claim->digest.algorithm];
+}
+
+/* The server's word can show that a file is wrong, but not that it is right. */
+static bool check_listed_digest(Checker *checker, const Binding *binding)
+{
+    const FileClaim *claim = binding->listing;
+    const Digest *listed = binding->file->listed_digest;
+    if (digest_equal(listed, &claim->digest)) {
+        check_skipped(checker, CHECK_DIGEST, "listed by the server, and not hashed under --quick");
+        file_result_of(checker, binding)->digest_is_listed = true;
+        return true;
+    }
+    Finding *finding =
+        flag(checker, (Site){CHECK_DIGEST, binding->path, claim->digest_line, SEVERITY_AS_RULED}, RULE_DIGEST_MISMATCH,
+             "the server lists %s with another %s than is declared", binding->path, claimed_algorithm(claim));
+    finding->expected = digest_text(checker, &claim->digest);
+    finding->found = digest_text(checker, listed);
+    finding->hint = "upload the file again, or check that this is the revision that you meant";
+    return !hides_the_rest(finding);
 }
 
 static bool check_digest(Checker *checker, const Binding *binding, bool is_stand_in)
 {
     const FileClaim *claim = binding->listing;
     const Digest *found = digest_for_claim(claim, binding->file, is_stand_in);
+    const Digest *listed = binding->file->listed_digest;
+    if (claim->digest.known && listed && listed->algorithm == claim->digest.algorithm && !claim->ignores_line_ends)
+        return check_listed_digest(checker, binding);
     if (!claim->digest.known || !found->known) {
         check_skipped(checker, CHECK_DIGEST, why_digest_is_unchecked(claim, is_stand_in));
         return true;

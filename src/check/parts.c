@@ -6,7 +6,8 @@ static void flag_flaw(Checker *checker, const Model *model, const Flaw *flaw)
     Site site = site_of_file(checker, CHECK_FILES, model->lead);
     site.path = flaw->path;
     site.shift = flaw->is_only_implied ? SEVERITY_A_WARNING : SEVERITY_AS_RULED;
-    Finding *finding = flag(checker, site, flaw->rule, "%s", flaw->message);
+    bool is_only_unseen = flaw->rule == RULE_FILE_MISSING && checker->release->lacks_listing;
+    Finding *finding = flag(checker, site, is_only_unseen ? RULE_PART_MISSING : flaw->rule, "%s", flaw->message);
     if (flaw->hint)
         finding->hint = flaw->hint;
 }

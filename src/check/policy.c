@@ -61,6 +61,7 @@ static void judge_entry(const Options *options, EntryResult *result, Summary *su
     EACH (const FileResult, file, &result->files) {
         summary->digests_declared += result_expected_digest(file)->known;
         summary->digests_matched += file->digest_matches;
+        summary->digests_listed += file->digest_is_listed;
     }
 }
 

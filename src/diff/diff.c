@@ -123,10 +123,9 @@ static DiffSide describe_side(const Plan *plan, const Model *model)
 {
     if (!model)
         return (DiffSide){0};
-    DiffSide side = {
-        .path = path_normalise(plan->arena, path_join(plan->arena, plan->release->root, model->lead->path), false),
-        .format = model->lead->inventory ? model->lead->inventory->format_name : model->layout,
-        .tensors = model->tensors.count};
+    DiffSide side = {.path = path_join(plan->arena, plan->release->root, model->lead->path),
+                     .format = model->lead->inventory ? model->lead->inventory->format_name : model->layout,
+                     .tensors = model->tensors.count};
     EACH (const Part, part, &model->parts)
         if (role_holds_weights(part->role) && part->file && part->file->inventory)
             side.other_tensors += part->file->inventory->other_tensors.count;

@@ -24,6 +24,10 @@ static void sort_files(SealedEntry *entry)
 bool draft_release(Plan *plan, DraftScope scope, Draft *draft, Fault *fault)
 {
     Drafter drafter = {.plan = plan, .arena = plan->arena, .fault = fault, .scope = scope, .draft = draft};
+    if (plan->release->lacks_listing && !scope.only_file)
+        return fail(fault, FAULT_IO,
+                    "finding the models in %.200s needs a listing, and HTTP has none: give a file's URL",
+                    plan->release->root);
     if (!select_files(&drafter))
         return false;
     layout_assemble(plan);

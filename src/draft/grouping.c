@@ -181,6 +181,8 @@ static void name_entry(Drafter *drafter, Map *names, DraftEntry *entry)
     /* A release that is one model goes by the name of its own folder. */
     bool is_whole_release = drafter->draft->entries.count == 1 && !*entry->folder && !drafter->scope.only_file;
     const char *top = is_whole_release ? path_basename(drafter->plan->tree.real_root) : "";
+    if (drafter->plan->tree.store->is_remote)
+        top = text_copy(arena, top, span_until(top, '@'));
     const char *whole_name = path_join(arena, top, path_join(arena, entry->folder, stem));
     Count step = step_in_series(entry->folder, stem);
     entry->named_step = step.known ? step : step_in_name(whole_name);

@@ -16,6 +16,7 @@
 #include "observe/discover.h"
 #include "observe/weights_digest.h"
 #include "store/local_path.h"
+#include "store/remote.h"
 
 typedef struct {
     ckptcheck_result *result;
@@ -141,6 +142,10 @@ static void create(ckptcheck_result *result, const char *folder, const Options *
     if (options->mode != MODE_FULL || options->only.count || options->ignore_missing || options->root ||
         options->baselines.count) {
         refuse(result, "create checks every file in full, and takes no option that selects or compares");
+        return;
+    }
+    if (is_url(folder)) {
+        refuse(result, "create needs a folder on this machine, not a URL");
         return;
     }
     Arena *arena = &result->arena;

@@ -4,8 +4,10 @@
 #include <math.h>
 
 #include "base/path.h"
+#include "engine/command_network.h"
 #include "engine/models.h"
 #include "observe/choice.h"
+#include "store/remote.h"
 
 enum { MOST_LISTED = 5 };
 
@@ -175,8 +177,12 @@ static void compare(ckptcheck_result *result, Operand operands[2], const Options
 }
 
 /* A manifest stands for its folder. */
-static const char *operand_path(Arena *arena, const char *path)
+static const char *operand_path(Arena *arena, Network *network, const char *path)
 {
+    if (is_url(path)) {
+        const RemotePlace *place = remote_open(network, path);
+        path = place ? place->url : "";
+    }
     if (!word_in(path_basename(path), "manifest.json SHA256SUMS"))
         return text_clone(arena, path);
     return *path_dirname(arena, path) ? path_dirname(arena, path) : ".";
@@ -190,16 +196,19 @@ ckptcheck_result *ckptcheck_diff(const char *a, const char *b, const ckptcheck_o
     Options given = options_copy(&result->arena, options);
     if (options_are_cancelled(&given))
         arena_fail(&result->arena, "cancelled");
+    Network network;
+    command_network_open(&network, options, &given);
     Options quick = options_for_reading(&given);
     quick.mode = MODE_QUICK;
     quick.accept_casts = given.accept_casts;
     quick.exclude = given.exclude;
-    Operand operands[2] = {{.path = operand_path(&result->arena, a ? a : ".")},
-                           {.path = operand_path(&result->arena, b ? b : ".")}};
-    if (!result->arena.failed)
+    Operand operands[2] = {{.path = operand_path(&result->arena, &network, a ? a : ".")},
+                           {.path = operand_path(&result->arena, &network, b ? b : ".")}};
+    if (!result->arena.failed && !network.has_trouble)
         compare(result, operands, &quick);
     plan_close(&operands[0].plan);
     plan_close(&operands[1].plan);
+    command_network_close(result, &given);
     result_settle(result);
     return result;
 }

@@ -4,8 +4,9 @@
 #include "engine/models.h"
 #include "engine/unsealed.h"
 #include "layout/layout.h"
+#include "observe/location.h"
 #include "observe/weights_digest.h"
-#include "store/local_path.h"
+#include "store/remote.h"
 
 /* What the weights hold, what a pickle names, a hidden token, and a part that is absent beside it, are no failure. */
 static bool stops_inspection(const Finding *finding)
@@ -110,18 +111,19 @@ static void inspect_folder(ckptcheck_result *result, Plan *plan, const Options *
 static void inspect(ckptcheck_result *result, const char *path, const Options *given)
 {
     const Options options = options_for_reading(given);
-    LocalStatus status;
-    int error = local_look(path, FOLLOW_LINK, &status);
+    Location location;
+    int error = location_look(&result->arena, &options, path, &location);
     if (error) {
         refuse(result, "cannot open %s: %s", path, show_errno(error).text);
         return;
     }
+    path = is_url(path) ? location.path : path;
     Plan plan = {0};
     Fault fault = {0};
     const char *folder = path_dirname(&result->arena, path);
-    if (status.kind == NODE_FOLDER)
+    if (location.kind == NODE_FOLDER)
         inspect_folder(result, &plan, &options, path, &fault);
-    else if (status.kind != NODE_FILE)
+    else if (location.kind != NODE_FILE)
         refuse(result, "cannot inspect %s: it is not a regular file", path);
     else if (plan_open(&plan, &result->arena, &options, *folder ? folder : ".", &fault))
         inspect_file(result, &plan, path);

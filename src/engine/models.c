@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "draft/draft.h"
-#include "store/local_path.h"
+#include "observe/location.h"
 
 enum { MOST_LISTED = 8 };
 
@@ -29,14 +29,14 @@ static bool were_all_read(ckptcheck_result *result, const Plan *plan)
 bool find_models(ckptcheck_result *result, Plan *plan, const Options *options, const char *path, NamedModels *found)
 {
     Arena *arena = &result->arena;
-    LocalStatus status;
-    int error = local_look(path, FOLLOW_LINK, &status);
+    Location location;
+    int error = location_look(arena, options, path, &location);
     if (error) {
         refuse(result, "cannot open %s: %s", path, show_errno(error).text);
         return false;
     }
-    const char *normal = path_normalise(arena, path, false);
-    DraftScope scope = {.only_file = status.kind == NODE_FOLDER ? NULL : path_basename(normal)};
+    const char *normal = location.path;
+    DraftScope scope = {.only_file = location.kind == NODE_FOLDER ? NULL : path_basename(normal)};
     const char *root = scope.only_file ? path_dirname(arena, normal) : normal;
     Draft draft = {0};
     Fault fault = {0};

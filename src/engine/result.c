@@ -1,6 +1,7 @@
 /* Running a command, and asking its result. */
 #include <stdlib.h>
 
+#include "engine/command_network.h"
 #include "engine/engine.h"
 
 void refuse(ckptcheck_result *result, const char *format, ...)
@@ -78,8 +79,11 @@ ckptcheck_result *run_command(Command command, const char *path, const ckptcheck
     path = text_clone(&result->arena, path ? path : ".");
     if (options_are_cancelled(&values))
         arena_fail(&result->arena, "cancelled");
+    Network network;
+    command_network_open(&network, options, &values);
     if (!result->arena.failed)
         command(result, path, &values);
+    command_network_close(result, &values);
     result_settle(result);
     return result;
 }

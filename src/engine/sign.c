@@ -14,6 +14,7 @@
 #include "signing/payload.h"
 #include "signing/signer.h"
 #include "store/local_path.h"
+#include "store/remote.h"
 
 typedef struct {
     ckptcheck_result *result;
@@ -167,7 +168,7 @@ static void sign(ckptcheck_result *result, const char *folder, const Options *op
     if (options->mode != MODE_FULL || options->only.count || options->ignore_missing || options->root)
         refuse(result, "sign checks every file in full, and takes no option that selects");
     else if (local_look(folder, FOLLOW_LINK, &status) != 0 || status.kind != NODE_FOLDER)
-        refuse(result, "sign needs a folder on this machine, and %s is none", folder);
+        refuse(result, "sign needs a folder on this machine, and %s is none", is_url(folder) ? "a URL" : folder);
     else if (signer_open(&signing.signer, signing.arena, options, &signing.fault))
         check_and_sign(&signing, folder);
     refuse_for(result, NULL, &signing.fault);

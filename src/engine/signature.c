@@ -4,10 +4,10 @@
 
 #include "base/path.h"
 #include "dialect/signed_list.h"
+#include "observe/location.h"
 #include "observe/signed_files.h"
 #include "signing/payload.h"
 #include "signing/signer.h"
-#include "store/local_path.h"
 
 #define COSIGN_COMMAND                                                                                             \
     "cosign verify-blob-attestation --bundle %s --type https://model_signing/signature/v1.0 --check-claims=false " \
@@ -16,14 +16,16 @@
 static Blob read_named(Plan *plan, Signature *signature, Fault *fault)
 {
     Blob text = {0};
-    LocalStatus status;
-    signature->path = plan->options->signature;
-    if (local_look(signature->path, FOLLOW_LINK, &status) == ENOENT && signature->state != SIGNATURE_UNCHECKED) {
+    Location location;
+    int error = location_look(plan->arena, plan->options, plan->options->signature, &location);
+    signature->path = error ? plan->options->signature : location.path;
+    if (error == ENOENT && signature->state != SIGNATURE_UNCHECKED) {
         signature->state = SIGNATURE_MISSING;
         return text;
     }
-    text.data = local_read_all(plan->arena, signature->path, FOLLOW_LINK, LIMIT_MANIFEST_BYTES, &text.length, fault);
-    int error = text.data ? plan_path_beneath_root(plan, signature->path, &signature->path_beneath) : 0;
+    text.data =
+        location_read_all(plan->arena, plan->options, signature->path, LIMIT_MANIFEST_BYTES, &text.length, fault);
+    error = text.data ? plan_path_beneath_root(plan, signature->path, &signature->path_beneath) : 0;
     if (error)
         fail(fault, FAULT_IO, "cannot resolve it: %s", show_errno(error).text);
     return text;
@@ -131,6 +133,9 @@ static bool load_signature(Plan *plan, bool serves_as_manifest, Fault *fault)
 
 bool open_signature(Plan *plan, Fault *fault)
 {
+    /* Some servers refuse a name that they do not have, and nobody has asked for this one. */
+    if (plan->release->lacks_listing && !requires_signature(plan->options) && !plan->options->signature)
+        return true;
     return load_signature(plan, false, fault);
 }
 

@@ -1,11 +1,9 @@
 #include "engine/unsealed.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "base/path.h"
 #include "dialect/dialect.h"
 #include "engine/documents.h"
+#include "observe/location.h"
 
 Manifest *load_drafted(Arena *arena, const Draft *draft, const Doc *document, Fault *fault)
 {
@@ -31,13 +29,14 @@ static void forget_digests(Manifest *manifest)
 Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const char *path, Fault *fault)
 {
     *plan = (Plan){0};
-    struct stat status;
-    if (stat(path, &status) != 0) {
-        fail(fault, FAULT_IO, "cannot open %.250s: %s", path, show_errno(errno).text);
+    Location location;
+    int error = location_look(arena, options, path, &location);
+    if (error) {
+        fail(fault, FAULT_IO, "cannot open %.250s: %s", path, show_errno(error).text);
         return NULL;
     }
-    path = path_normalise(arena, path, false);
-    DraftScope scope = {.only_file = S_ISDIR(status.st_mode) ? NULL : path_basename(path)};
+    path = location.path;
+    DraftScope scope = {.only_file = location.kind == NODE_FOLDER ? NULL : path_basename(path)};
     const char *root = scope.only_file ? path_dirname(arena, path) : path;
     Draft draft = {0};
     if (!plan_open(plan, arena, options, *root ? root : ".", fault) || !draft_release(plan, scope, &draft, fault))

@@ -10,6 +10,7 @@
 #include "names/classify.h"
 #include "observe/discover.h"
 #include "observe/plan.h"
+#include "store/remote.h"
 
 static void refuse_manifest(ckptcheck_result *result, const FoundManifest *found)
 {
@@ -36,7 +37,11 @@ static const Defect *first_defect(const Manifest *manifest)
 static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, const Options *options, const char *path)
 {
     Plan plan = {0};
-    const Options claims_alone = {.mode = MODE_MANIFEST_ONLY, .follow_symlinks = options->follow_symlinks, .jobs = 1};
+    const Options claims_alone = {.mode = MODE_MANIFEST_ONLY,
+                                  .follow_symlinks = options->follow_symlinks,
+                                  .jobs = 1,
+                                  .cancelled = options->cancelled,
+                                  .network = options->network};
     FoundManifest found = manifest_find(&plan, arena, &claims_alone, path);
     const Manifest *baseline = found.manifest;
     plan_close(&plan);
@@ -142,15 +147,51 @@ static bool accept_shard(ckptcheck_result *result, const Options *options, const
     return !result->error;
 }
 
+static bool finds_files_by_listing(const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (claim->locate == LOCATE_IN_FOLDER || (claim->locate == LOCATE_BLOB && !*claim->path))
+                return true;
+    return false;
+}
+
+/* Each would otherwise pass without having looked, or call a file missing that is there. */
+static bool accept_store(ckptcheck_result *result, const Plan *plan, const Manifest *manifest)
+{
+    const Options *options = plan->options;
+    const Signature *signature = plan->release->signature;
+    const char *need = NULL;
+    if (options->complete)
+        need = "--complete";
+    else if (requires_signature(options) && !(signature && signature->is_of_one_file))
+        need = "a signature, which must cover every file,";
+    else if (options->mode != MODE_MANIFEST_ONLY && finds_files_by_listing(manifest))
+        need = "a manifest that does not name each of its files";
+    if (need && plan->release->lacks_listing)
+        refuse(result, "%s needs a listing of %s, and HTTP has none: download the release, or use hf:// or s3://", need,
+               plan->release->root);
+    else if (options->blob && plan->tree.store->is_remote)
+        refuse(result, "--blob is for a release on this machine: download it first");
+    return !result->error;
+}
+
 static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
 {
     Manifests baselines = {0};
     if (!load_baselines(result, arena, options, &baselines))
         return NULL;
+    if (options->revisions.count) {
+        const RemotePlace *place = remote_open_revisions(options->network, path, &options->revisions);
+        if (!place)
+            return NULL;
+        path = place->url;
+    }
     const Manifest *manifest = options->no_manifest ? open_without_manifest(result, arena, plan, path, options)
                                                     : open_sealed(result, arena, plan, path, options);
     plan->skips = manifest ? select_entries(result, arena, options, manifest) : NULL;
-    if (!plan->skips || !accept_shard(result, options, plan->release->signature))
+    if (!plan->skips || !accept_shard(result, options, plan->release->signature) ||
+        !accept_store(result, plan, manifest))
         return NULL;
     plan->algorithms = algorithms_in(&baselines);
     Report *report = check_in_batches(&result->arena, plan, manifest, &baselines);

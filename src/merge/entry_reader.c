@@ -98,6 +98,7 @@ static FileResult read_file(const FieldReader *reader, Arena *kept, const Doc *d
         .sha256 = field_digest(reader, doc, "sha256", DIGEST_SHA256),
         .lacks_digest = field_flag(reader, more, "lacks_digest"),
         .digest_matches = field_flag(reader, more, "digest_matches"),
+        .digest_is_listed = doc_get(doc, "digest_listed") && field_flag(reader, doc, "digest_listed"),
     };
     read_other_digests(reader, kept, doc, more, &file);
     if ((file.bytes.known && !file.path) || ((file.sha256.known || file.other_digests) && !file.bytes.known))

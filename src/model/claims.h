@@ -7,6 +7,7 @@
 #include "model/inventory.h"
 #include "model/name_class.h"
 #include "model/pieces.h"
+#include "model/revision.h"
 #include "model/rule.h"
 #include "model/statement.h"
 
@@ -126,6 +127,7 @@ typedef struct {
     Defects defects;
     VEC(Unchecked) unchecked;
     UnpairedDigests unpaired;
+    Revisions revisions; /* where its entries come from several */
 } Manifest;
 
 static inline Count entry_step(const Entry *entry)

@@ -49,6 +49,7 @@ typedef struct {
     uint64_t device, inode;
     Identity found;
     const Digest *other_digests; /* by DigestAlgorithm, if a claim asked for any but SHA-256 */
+    const Digest *listed_digest; /* the server's word, for a file that was not hashed; or NULL */
     ContentKind content;
     const Identity *pointee;   /* what a Git LFS pointer points at */
     LineEnds line_ends;        /* what a file that is not as declared was converted to */
@@ -99,6 +100,7 @@ typedef struct {
 typedef struct {
     const char *root;
     bool root_was_inferred;
+    bool lacks_listing; /* its folders show only the files that were asked for by name */
     VEC(BoundEntry) entries;
     VEC(const File *) files; /* every file looked for, once */
     VEC(Stray) strays;

@@ -9,7 +9,8 @@ Options options_for_reading(const Options *options)
                      .no_pairing = options->no_pairing,
                      .progress = options->progress,
                      .progress_context = options->progress_context,
-                     .cancelled = options->cancelled};
+                     .cancelled = options->cancelled,
+                     .network = options->network};
 }
 
 const char *mode_name(Mode mode)

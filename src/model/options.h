@@ -39,7 +39,7 @@ typedef VEC(Setting) Settings;
 typedef struct {
     Mode mode;
     const char *root, *blob, *scale_key, *step_key, *manifest_output;
-    Strings only, expect, exclude, include, baselines;
+    Strings only, expect, exclude, include, baselines, revisions;
     const char *public_key, *ca, *signature, *key, *certificate, *passphrase_file;
     Strings identities;
     Count expect_step;
@@ -56,6 +56,7 @@ typedef struct {
     ckptcheck_passphrase_fn ask_passphrase;
     void *passphrase_context;
     const atomic_bool *cancelled; /* or NULL */
+    struct Network *network;      /* of the command that is running */
 } Options;
 
 static inline bool options_are_cancelled(const Options *options)

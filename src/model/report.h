@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "model/options.h"
 #include "model/result.h"
+#include "model/revision.h"
 
 enum { MOST_COLUMNS = 8 };
 
@@ -79,7 +80,7 @@ typedef struct {
 } ShardRecord;
 
 typedef struct {
-    size_t files, digests_declared, digests_matched;
+    size_t files, digests_declared, digests_matched, digests_listed;
     size_t entries[VERDICT_FAIL + 1];
     size_t findings[SEVERITY_ERROR + 1];
 } Summary;
@@ -88,6 +89,7 @@ typedef struct {
     Mode mode;
     const char *manifest_path, *dialect, *root;
     const char *label_folder; /* as a baseline's */
+    Revisions revisions;      /* under --revisions; their strings live as long as the result */
     bool has_scales;
     bool drops_old_entries; /* the manifest's writer does, and leaves their files */
     Column columns[MOST_COLUMNS];

@@ -73,6 +73,7 @@ typedef struct {
     const Digest *other_digests;  /* as computed, by DigestAlgorithm; or NULL */
     bool lacks_digest;            /* none is declared, not even a malformed one */
     bool digest_matches;
+    bool digest_is_listed; /* a server lists the declared one, and the file was not hashed */
     const Digest *pointee; /* what a Git LFS pointer points at, or NULL */
     uint64_t pointee_bytes;
     const Digest *weights_sha256; /* of its model, if that was taken from the files; or NULL */

@@ -181,7 +181,7 @@ static void gather_names(Chooser *chooser)
 }
 
 /* The digest of a tokenizer is no reason to give up an index that accounts for the weights. */
-static bool lists_weights(const Manifest *manifest)
+bool manifest_lists_weights(const Manifest *manifest)
 {
     for (size_t i = 0; i < manifest->entries.count; i++)
         EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
@@ -248,7 +248,7 @@ static FoundManifest choose_by_rank(Chooser *chooser, ManifestRank *chosen_rank)
             loaded = load_peers(chooser, rank);
         if (!loaded.manifest && !loaded.fault.kind)
             continue;
-        bool is_decisive = kept.manifest ? has_digests(&loaded) && lists_weights(loaded.manifest)
+        bool is_decisive = kept.manifest ? has_digests(&loaded) && manifest_lists_weights(loaded.manifest)
                                          : has_digests(&loaded) || is_broken(&loaded);
         if (is_decisive || (!has_kept && is_last_resort(&loaded, rank))) {
             kept = loaded;
@@ -274,6 +274,9 @@ FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
     ManifestRank rank = RANK_NONE;
     chosen = choose_by_rank(&chooser, &rank);
     chosen.is_absent = !chosen.manifest && rank == RANK_NONE && !tree->arena->failed;
+    bool vouches =
+        chosen.manifest ? has_digests(&chosen) && manifest_lists_weights(chosen.manifest) : is_broken(&chosen);
+    chosen.gives_way = chosen.is_absent || rank == RANK_INDEX || (rank > RANK_INDEX && !vouches);
     if (chosen.manifest)
         mention_others(&chooser, chosen.manifest, rank);
     else if (chosen.is_absent)

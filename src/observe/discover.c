@@ -3,40 +3,65 @@
 #include "base/limit.h"
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "observe/listed_manifest.h"
+#include "observe/location.h"
 #include "store/local_path.h"
 
-static void load_named(Arena *arena, const LocalStatus *status, FoundManifest *found)
+static void load_named(Arena *arena, const Options *options, const Location *location, FoundManifest *found)
 {
-    if (status->kind != NODE_FILE && !status->is_pipe) {
+    if (location->kind != NODE_FILE && !location->is_pipe) {
         fail(&found->fault, FAULT_IO, "cannot read it: it is not a regular file");
         return;
     }
     size_t length = 0;
-    const uint8_t *bytes =
-        local_read_all(arena, found->path, FOLLOW_LINK, LIMIT_MANIFEST_BYTES, &length, &found->fault);
+    const uint8_t *bytes = location_read_all(arena, options, found->path, LIMIT_MANIFEST_BYTES, &length, &found->fault);
     if (bytes)
         found->manifest = manifest_load(arena, found->path, bytes, length, &found->fault);
     arena_release(arena, bytes);
 }
 
+static FoundManifest find_in_folder(Tree *tree, const char *folder)
+{
+    const Catalog *catalog = tree->store->catalog;
+    FoundManifest found = {0};
+    if (tree->store->lacks_listing) {
+        fail(&found.fault, FAULT_IO, "%.200s is a folder, and HTTP cannot list one: give the manifest's own URL",
+             folder);
+        return found;
+    }
+    if (!catalog || !catalog->revisions.count) {
+        found = choose_manifest(tree, folder, !tree->options->root && tree->options->mode != MODE_MANIFEST_ONLY);
+        if (!found.gives_way)
+            return found;
+    }
+    FoundManifest listed = {.path = folder};
+    if (catalog) {
+        listed.manifest = manifest_of_catalog(tree->arena, folder, catalog);
+        return listed;
+    }
+    /* The records of a tokenizer that was downloaded next to a model say nothing of the model. */
+    listed.manifest = tree->store->is_remote ? NULL : manifest_of_download(tree, folder, &listed.fault);
+    return listed.fault.kind || (listed.manifest && manifest_lists_weights(listed.manifest)) ? listed : found;
+}
+
 FoundManifest manifest_find(Plan *plan, Arena *arena, const Options *options, const char *path)
 {
     FoundManifest found = {0};
-    LocalStatus status;
-    int error = local_look(path, FOLLOW_LINK, &status);
+    Location location;
+    int error = location_look(arena, options, path, &location);
     if (error) {
         fail(&found.fault, FAULT_IO, "no manifest or folder at %.250s: %s", path, show_errno(error).text);
         return found;
     }
-    path = path_normalise(arena, path, false);
-    if (status.kind != NODE_FOLDER) {
+    path = location.path;
+    if (location.kind != NODE_FOLDER) {
         found.path = path;
-        load_named(arena, &status, &found);
+        load_named(arena, options, &location, &found);
         return found;
     }
     const char *folder = *path ? path : ".";
     if (plan_open(plan, arena, options, folder, &found.fault))
-        found = choose_manifest(&plan->tree, folder, !options->root && options->mode != MODE_MANIFEST_ONLY);
+        found = find_in_folder(&plan->tree, folder);
     found.named_folder = folder;
     return found;
 }

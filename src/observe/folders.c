@@ -3,11 +3,28 @@
 #include "base/path.h"
 #include "names/classify.h"
 
+static int compare_items(const void *a, const void *b)
+{
+    return strcmp(((const FolderItem *)a)->name, ((const FolderItem *)b)->name);
+}
+
+/* Where the store has no listing, a folder holds what has been asked for so far. */
+static Folder *folder_of_asked(Arena *arena, const Node *node, const char *path)
+{
+    VEC(FolderItem) items = {0};
+    for (const Node *child = node->first_asked; child; child = child->next_asked)
+        PUSH(arena, &items, (FolderItem){.name = child->name, .is_folder = child->kind == NODE_FOLDER});
+    SORT(&items, compare_items);
+    return arena_copy(arena, &(Folder){.path = path, .items = items.items, .count = items.count}, 1, sizeof(Folder));
+}
+
 static Folder *list_folder(Plan *plan, const char *path)
 {
     Node *node = tree_resolve(&plan->tree, path, false).node;
     if (!node || node->kind != NODE_FOLDER)
         return NULL;
+    if (plan->tree.store->lacks_listing)
+        return folder_of_asked(plan->arena, node, path);
     tree_list(&plan->tree, node);
     Folder *folder = node->error ? NULL : NEW(plan->arena, Folder);
     FolderItem *items = folder ? NEW_ARRAY(plan->arena, FolderItem, node->count) : NULL;

@@ -6,6 +6,7 @@
 #include "names/classify.h"
 #include "observe/read_files.h"
 #include "store/local_path.h"
+#include "store/remote.h"
 
 bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *root, Fault *fault)
 {
@@ -13,7 +14,9 @@ bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *roo
     int error = tree_open(&plan->tree, arena, options, root);
     if (error)
         return fail(fault, FAULT_IO, "cannot open the folder %.250s: %s", root, show_errno(error).text);
-    plan->release = arena_copy(arena, &(Release){.root = root}, 1, sizeof *plan->release);
+    const Store *store = plan->tree.store;
+    Release release = {.root = store->is_remote ? store->real_root : root, .lacks_listing = store->lacks_listing};
+    plan->release = arena_copy(arena, &release, 1, sizeof release);
     return plan->release != NULL;
 }
 
@@ -97,6 +100,10 @@ Job *plan_request(Plan *plan, const char *path, Role role, bool claim)
 int plan_path_beneath_root(Plan *plan, const char *path, const char **beneath)
 {
     *beneath = NULL;
+    if (is_url(path)) {
+        *beneath = path_beneath(path, plan->tree.real_root);
+        return 0;
+    }
     char real[PATH_MAX];
     const char *folder = path_dirname(plan->arena, path);
     int error = local_real_path(*folder ? folder : ".", real);
@@ -110,6 +117,8 @@ Job *plan_request_named(Plan *plan, const char *path, Role role)
 {
     const char *beneath;
     int error = plan_path_beneath_root(plan, path, &beneath);
+    if (plan->tree.store->is_remote)
+        return beneath ? plan_request(plan, beneath, role, false) : plan_absent(plan, path, PRESENCE_MISSING, NULL);
     Lookup lookup =
         error ? (Lookup){.presence = PRESENCE_UNREADABLE, .detail = text_clone(plan->arena, show_errno(error).text)}
               : tree_resolve_named(&plan->tree, path);

@@ -35,13 +35,16 @@ static bool copy_if_fetched(const ProbeSource *probe, ByteRange range, uint8_t *
     return after && copy_if_held(&probe->fetched.items[after - 1], range, buffer);
 }
 
-/* It doubles while the probe moves forward in short steps. Near the end it reaches back, as footers point backwards. */
+/* It grows while the probe moves forward in short steps. Near the end it reaches back, as footers point backwards. */
 static ByteRange next_window(const ProbeSource *probe, ByteRange wanted)
 {
     ByteRange last = probe->window.range;
-    uint64_t block = store_block_bytes(probe->file->file.store);
+    const Store *store = probe->file->file.store;
+    /* A server counts requests against a quota, so there three must do for any usual header. */
+    uint64_t growth = store->is_remote ? 8 : 2;
+    uint64_t block = store->is_remote ? LARGEST_BLOCK_BYTES : store_block_bytes(store);
     bool follows = last.length && wanted.offset >= last.offset && wanted.offset <= range_end(last) + block / 8;
-    uint64_t length = max_u64(follows ? min_u64(2 * last.length, block) : FIRST_WINDOW_BYTES, wanted.length);
+    uint64_t length = max_u64(follows ? min_u64(growth * last.length, block) : FIRST_WINDOW_BYTES, wanted.length);
     length = min_u64(length, probe->source.size);
     return (ByteRange){min_u64(wanted.offset, probe->source.size - length), length};
 }

@@ -156,6 +156,7 @@ static bool record_facts(JobContext *context, Reading *reading, const uint8_t *b
         if (job->file.inventory || job->given_views)
             job->as_read = arena_copy(&context->arena, &source->file, 1, sizeof source->file);
         job->file.other_digests = reading->other_digests;
+        job->file.listed_digest = is_quick(context) ? source->file.advertised : NULL;
         job->file.damage = damage ? arena_copy(&context->arena, damage, 1, sizeof *damage) : NULL;
     }
     return job->file.presence == PRESENCE_READ;

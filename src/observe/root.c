@@ -2,10 +2,13 @@
 #include "base/path.h"
 #include "observe/plan.h"
 #include "store/local_path.h"
+#include "store/remote.h"
 
 /* The folder above, spelt as simply as stays true when links are involved. */
 static const char *parent_of(Arena *arena, const char *folder)
 {
+    if (is_url(folder))
+        return path_dirname(arena, folder);
     LocalStatus status;
     if (word_in(path_basename(folder), ". ..") || local_look(folder, KEEP_LINK, &status) || status.kind == NODE_LINK)
         return path_join(arena, folder, "..");
@@ -100,7 +103,7 @@ static bool infer_root(Plan *plan, const Manifest *manifest, bool may_leave, Fau
         return !may_leave || !text_is_nocase(path_basename(plan->tree.real_root), "run_logs") ||
                reopen_above(plan, "run_logs", fault);
     const char *prefix = rule == ROOT_MAYBE_ABOVE ? prefix_from_above(plan, manifest) : NULL;
-    if (!may_leave) {
+    if (!may_leave || plan->tree.store->is_remote) {
         plan->dropped_prefix = prefix;
         return true;
     }
@@ -112,6 +115,10 @@ static bool infer_root(Plan *plan, const Manifest *manifest, bool may_leave, Fau
 bool plan_place_manifest(Plan *plan, const char *path, Fault *fault)
 {
     int error = plan_path_beneath_root(plan, path, &plan->manifest_path);
+    /* An upload or a download has its own copy of the manifest, which is no stray. */
+    bool is_copied = (is_url(path) || plan->tree.store->is_remote) && !plan->release->lacks_listing;
+    if (!plan->manifest_path && is_copied && tree_resolve(&plan->tree, path_basename(path), false).node)
+        plan->manifest_path = path_basename(path);
     return !error || fail(fault, FAULT_IO, "cannot resolve %.250s: %s", path, show_errno(error).text);
 }
 

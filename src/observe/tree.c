@@ -6,8 +6,10 @@
 #include "base/cpus.h"
 #include "base/path.h"
 #include "base/pool.h"
+#include "store/catalog.h"
 #include "store/local.h"
 #include "store/read.h"
+#include "store/remote.h"
 
 typedef struct {
     Tree *tree;
@@ -54,13 +56,19 @@ void tree_open_store(Tree *tree, Arena *arena, const Options *options, Store *st
         .workers = store_workers_allowed(store, workers),
         .root = {.name = "", .kind = NODE_FOLDER},
         .real_root = store->real_root,
-        .repository = find_repository(arena, store->real_root),
+        .repository = store->is_remote ? NULL : find_repository(arena, store->real_root),
     };
 }
 
 int tree_open(Tree *tree, Arena *arena, const Options *options, const char *location)
 {
     *tree = (Tree){0};
+    if (is_url(location)) {
+        const RemotePlace *place = remote_open_folder(options->network, location);
+        if (place)
+            tree_open_store(tree, arena, options, place->store);
+        return place ? 0 : REMOTE_TROUBLE;
+    }
     Store *store = NULL;
     int error = local_store_open(arena, location, &store);
     if (store)
@@ -164,6 +172,32 @@ static Node *find_child(Resolution *resolution, Node *folder, const char *name, 
     return child ? child : stop(resolution, PRESENCE_MISSING, NULL);
 }
 
+/* Without a listing, the store is asked for each file by name, and a folder on the way is taken to be there. */
+static Node *ask_for_child(Resolution *resolution, Node *folder, const char *name, NodeKind kind)
+{
+    Tree *tree = resolution->tree;
+    const char *path = path_join(tree->arena, node_path(tree->arena, folder), text_clone(tree->arena, name));
+    Node *child = map_get(&tree->asked, path);
+    if (child && child != &tree->root)
+        return child;
+    if (child && kind == NODE_FILE)
+        return stop(resolution, PRESENCE_MISSING, NULL);
+    child =
+        arena_copy(tree->arena, &(Node){.name = path_basename(path), .parent = folder, .kind = kind}, 1, sizeof *child);
+    uint64_t size;
+    int error = child ? 0 : ENOMEM;
+    if (child && kind == NODE_FILE)
+        error = tree_measure(tree, child, &size);
+    if (error == STORE_REPLACED)
+        map_put(tree->arena, &tree->asked, path, &tree->root);
+    if (error)
+        return stop_on_error(resolution, error == STORE_REPLACED ? ENOENT : error);
+    map_put(tree->arena, &tree->asked, path, child);
+    child->next_asked = folder->first_asked;
+    folder->first_asked = child;
+    return child;
+}
+
 static const char *absolute_path(const Tree *tree, const Node *node)
 {
     if (node->parent)
@@ -250,7 +284,12 @@ static Node *descend(Resolution *resolution, Node *node, const char *path, char 
         if (climbs && !node->parent)
             return leave_tree(resolution,
                               path_join(resolution->tree->arena, absolute_path(resolution->tree, node), path));
-        node = climbs ? node->parent : find_child(resolution, node, name, spelling != NULL);
+        if (climbs)
+            node = node->parent;
+        else if (resolution->tree->store->lacks_listing)
+            node = ask_for_child(resolution, node, name, path[length] ? NODE_FOLDER : NODE_FILE);
+        else
+            node = find_child(resolution, node, name, spelling != NULL);
         path += length + (path[length] == '/');
         if (!node)
             break;

@@ -21,7 +21,8 @@ typedef struct {
     Node root;
     const char *real_root;
     const char *repository; /* of the Hugging Face cache that holds the root, or NULL */
-    Map outside;            /* folders, by real path */
+    Map asked;   /* where the store has no listing: by path, the node, or the root for one that is not there */
+    Map outside; /* folders, by real path */
 } Tree;
 
 typedef struct {

@@ -13,6 +13,8 @@ static void write_file(JsonWriter *writer, const FileResult *file)
     json_digest(writer, "expected_sha256", &file->expected_sha256);
     json_digest(writer, "sha256", &file->sha256);
     json_string(writer, "format", file->format);
+    if (file->digest_is_listed)
+        json_bool(writer, "digest_listed", true);
     if (file->expected_other) {
         json_open(writer, "other_digest", '{');
         json_string(writer, "algorithm", digest_algorithm_name(file->expected_other->algorithm));
@@ -99,6 +101,12 @@ static void write_context(JsonWriter *writer, const Report *report)
     json_string(writer, "path", report->manifest_path);
     json_string(writer, "dialect", report->dialect);
     json_string(writer, "root", report->root);
+    if (report->revisions.count) {
+        json_open(writer, "revisions", '{');
+        EACH (const Revision, revision, &report->revisions)
+            json_string(writer, revision->name, revision->commit);
+        json_close(writer, '}');
+    }
     json_close(writer, '}');
     if (report->baselines.count && !report->shard) {
         json_open(writer, "baseline", '{');

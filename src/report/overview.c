@@ -130,6 +130,9 @@ static void put_digest_coverage(FILE *out, const Report *report)
     const Summary *summary = &report->summary;
     if (report->mode == MODE_MANIFEST_ONLY)
         fputs("no file opened (--manifest-only)", out);
+    else if (summary->digests_listed)
+        fprintf(out, "%s of %s digests listed by the server, none hashed (--quick)",
+                show_grouped(summary->digests_listed).text, show_grouped(summary->digests_declared).text);
     else if (report->mode == MODE_QUICK)
         fputs("digests not checked (--quick)", out);
     else if (!summary->digests_declared)

@@ -136,7 +136,9 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     putc('\n', out);
 }
 
-static void put_heading(FILE *out, const Report *report)
+enum { MOST_REVISIONS_SHOWN = 8 };
+
+static void put_heading(FILE *out, const Report *report, Style style)
 {
     char rest[4200];
     const char *path = report->manifest_path;
@@ -147,6 +149,12 @@ static void put_heading(FILE *out, const Report *report)
     put_escaped(out, ESCAPE_TERMINAL, path);
     putc(fits ? ' ' : '\n', out);
     put_wrapped(out, rest, fits ? width + 1 : 0, 1);
+    for (size_t i = 0;
+         i < report->revisions.count && (style.verbose || report->revisions.count <= MOST_REVISIONS_SHOWN); i++) {
+        snprintf(rest, sizeof rest, "%.300s is commit %s", report->revisions.items[i].name,
+                 report->revisions.items[i].commit);
+        put_wrapped(out, rest, 0, 2);
+    }
     putc('\n', out);
 }
 
@@ -202,7 +210,7 @@ static void put_item(void *out, const char *line)
 
 static void put_overview(FILE *out, const Report *report, Style style)
 {
-    put_heading(out, report);
+    put_heading(out, report, style);
     put_matrix(out, report, style);
     for (size_t i = 0; style.verbose && i < report->results.count; i++) {
         put_details(out, &report->results.items[i]);

@@ -30,7 +30,7 @@ int store_timed_read(const StoreFile *file, ByteRange range, uint8_t *buffer)
 
 bool store_is_slow(const Store *store)
 {
-    return atomic_load_explicit(&store->wait, memory_order_relaxed) >= SLOW_WAIT;
+    return store->is_remote || atomic_load_explicit(&store->wait, memory_order_relaxed) >= SLOW_WAIT;
 }
 
 size_t store_block_bytes(const Store *store)

@@ -12,6 +12,8 @@ typedef struct Node {
     struct Node *children; /* sorted by name */
     size_t count, last_found;
     Map *by_folded_name;
+    struct Node *first_asked,
+        *next_asked; /* where the store has no listing: the children that were asked for and found */
     NodeKind kind;
     int error; /* why a folder could not be listed */
     bool is_listed, children_were_offered;

@@ -104,6 +104,6 @@ bool web_open(Network *network, const char *location, RemotePlace *place)
                         text_copy(arena, web->named.path, (size_t)(slash - web->named.path)), ""};
     web->store = remote_store(&type, url_text(arena, &web->folder));
     web->store.lacks_listing = true;
-    *place = (RemotePlace){&web->store, *web->named_file ? web->named_file : NULL};
+    *place = (RemotePlace){.store = &web->store, .file = *web->named_file ? web->named_file : NULL};
     return true;
 }

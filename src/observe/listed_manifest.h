@@ -1,0 +1,14 @@
+/* Manifests that nobody wrote: what a server lists, and what `hf download` recorded of that listing. */
+#ifndef CKPTCHECK_OBSERVE_LISTED_MANIFEST_H
+#define CKPTCHECK_OBSERVE_LISTED_MANIFEST_H
+
+#include "observe/tree.h"
+#include "store/catalog.h"
+
+/* An entry for each file, with its size and advertised digest. NULL when out of memory. */
+Manifest *manifest_of_catalog(Arena *arena, const char *path, const Catalog *catalog);
+
+/* For the root of a download or of a cache's snapshot, which the user spelt `folder`. NULL if it has no records. */
+Manifest *manifest_of_download(Tree *tree, const char *folder, Fault *fault);
+
+#endif
