@@ -45,6 +45,7 @@ libutf8proc  libutf8proc-dev    utf8proc-devel     utf8proc-dev     libutf8proc 
 cmocka       libcmocka-dev      libcmocka-devel    cmocka-dev       cmocka             cmocka
 openssl      openssl            openssl            openssl          openssl            openssl@3
 jsonschema   python3-jsonschema python3-jsonschema py3-jsonschema   python-jsonschema  -
+nginx        nginx-light        nginx              nginx            nginx              nginx
 zsh          zsh                zsh                zsh              zsh                zsh
 fish         fish               fish               fish             fish               fish
 clang        clang              clang              clang            clang              -
@@ -75,6 +76,7 @@ is_met() {
     libcjson | yaml-0.1 | libcrypto | zlib | libutf8proc | cmocka) pkg-config --exists "$1" ;;
     jsonschema) /usr/bin/python3 -c 'import jsonschema' || python3 -c 'import jsonschema' ;;
     libfuzzer) clang -fsanitize=fuzzer,address -x c - -o /dev/null <<<'int LLVMFuzzerTestOneInput(void) { return 0; }' ;;
+    nginx) PATH=$PATH:/usr/sbin has nginx ;;
     # A pyenv shim is on PATH even when the program behind it is not there.
     flake8 | mypy | gcovr) "$1" --version ;;
     *) has "$1" ;;
