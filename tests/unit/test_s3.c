@@ -214,10 +214,11 @@ static const char *settle(const SettingsCase *row, const char *bucket)
 {
     const char *credentials = temporary_file(row->credentials);
     const char *config = temporary_file(row->config);
-    const char *const *files = WORDS("AWS_SHARED_CREDENTIALS_FILE", credentials, "AWS_CONFIG_FILE", config);
     Strings variables = {0};
-    for (const char *const *word = files; *word; word++)
-        PUSH(test_arena, &variables, *word);
+    PUSH(test_arena, &variables, "AWS_SHARED_CREDENTIALS_FILE");
+    PUSH(test_arena, &variables, credentials);
+    PUSH(test_arena, &variables, "AWS_CONFIG_FILE");
+    PUSH(test_arena, &variables, config);
     for (const char *const *word = row->variables; word && *word; word++)
         PUSH(test_arena, &variables, *word);
     Network network = {NETWORK_INITIALIZER, .environment = look_up, .environment_context = &variables};
