@@ -71,7 +71,7 @@ class Manual(unittest.TestCase):
             number, _, unit = value.replace("MOST_DIMENSIONS", "64").partition(" * ")
             table[name] = f"{int(number) << (20 if unit == 'MIB' else 0):,}"
         self.assertIn("MOST_DIMENSIONS = 64", read("src/base/limit.h"))
-        self.assertEqual(dict(re.findall(r"^\| ([a-z ]+) \| ([\d,]+) \|", read("docs/limits.md"), re.M)), table)
+        self.assertEqual(dict(re.findall(r"^\| ([A-Za-z ]+) \| ([\d,]+) \|", read("docs/limits.md"), re.M)), table)
 
     def test_commands_and_options_are_those_of_the_option_table(self):
         generated = PROGRAM.with_name("usage") / "commands.md"
