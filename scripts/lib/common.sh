@@ -45,6 +45,7 @@ libutf8proc  libutf8proc-dev    utf8proc-devel     utf8proc-dev     libutf8proc 
 cmocka       libcmocka-dev      libcmocka-devel    cmocka-dev       cmocka             cmocka
 openssl      openssl            openssl            openssl          openssl            openssl@3
 jsonschema   python3-jsonschema python3-jsonschema py3-jsonschema   python-jsonschema  -
+curl         curl               curl               curl             curl               curl
 nginx        nginx-light        nginx              nginx            nginx              nginx
 zsh          zsh                zsh                zsh              zsh                zsh
 fish         fish               fish               fish             fish               fish
@@ -161,7 +162,7 @@ need_to_build() {
 }
 
 need_to_test() {
-    need "${product_needs[@]}" cmocka jsonschema openssl zsh fish
+    need "${product_needs[@]}" cmocka jsonschema openssl curl zsh fish
 }
 
 # configure FOLDER [CMAKE_OPTION...]
