@@ -82,7 +82,8 @@ static void flag_changed(const Comparer *comparer, Listed listed, const Publishe
     if (file->weights_sha256 && published->weights_sha256 &&
         digest_equal(file->weights_sha256, published->weights_sha256)) {
         finding->cause = "same-weights";
-        finding->message = text_format(arena, "%s; it was saved again, and holds the same weights", finding->message);
+        finding->message = text_format(
+            arena, "%s, but the same weights: it was saved again, or something beside them changed", finding->message);
         finding->hint = "restore the published file: people have pinned its digest, and gain nothing by this one";
     }
     if (current_digest(file, published->digest.algorithm)->known && published->digest.known) {

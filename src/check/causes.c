@@ -143,7 +143,8 @@ static bool explain_same_weights(const Case *c)
 {
     return weights_found(c) && digest_equal(weights_found(c), &c->checker->entry->weights_sha256) &&
            conclude(c, "same-weights", "restore the old file, or seal this one with 'ckptcheck create --force'",
-                    "was saved again: it has other bytes than declared, and the same weights");
+                    "has other bytes than declared, but the same weights: it was saved again, or something beside them "
+                    "changed");
 }
 
 static bool explain_by_content(const Case *c)

@@ -145,6 +145,10 @@ static const char *start_entry(Plan *const plans[2], Arena *scratch, const Model
     }
     for (size_t side = 0; side < 2; side++) {
         const char *why = why_weights_are_unreadable(arena, pair->models[side]);
+        const Model *rival = why ? NULL : diff_find_rival(arena, pair->models[side]);
+        if (rival)
+            why = text_format(arena, "a loader may take %s instead; name one of the two, or pass --exclude",
+                              rival->lead->path);
         if (why)
             return text_format(arena, "cannot compare %s: %s", side ? entry->b.path : entry->a.path, why);
         pending->sorted[side] = tensors_by_name(scratch, &pair->models[side]->tensors);

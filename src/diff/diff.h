@@ -19,6 +19,9 @@ const char *diff_models(Plan *const plans[2], const ModelPairs *pairs, Diff *dif
 
 /* ---- Its steps ---- */
 
+/* Another copy of the model, or of a component, that a loader might take in its place (rivals.c); or NULL. */
+const Model *diff_find_rival(Arena *arena, const Model *model);
+
 /* Links removed tensors to the added ones that they became (renames.c). */
 void diff_find_renames(Arena *arena, EntryDiff *entry);
 

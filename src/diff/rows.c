@@ -3,7 +3,7 @@
 
 #include "diff/diff.h"
 
-enum { MOST_RANGES = 6, LONGEST_NUMBER = 9, MOST_NAMED = 2 };
+enum { MOST_RANGES = 6, LONGEST_NUMBER = 9, MOST_NAMED = 2, MOST_ROWS_SEARCHED = 20 };
 
 /* In the order of the rows. */
 typedef enum { ROW_REMOVED, ROW_ADDED, ROW_RESHAPED, ROW_PREFIX, ROW_RENAMED, ROW_CHANGED, ROW_CAST } RowKind;
@@ -140,13 +140,28 @@ static const char *describe_change(Arena *arena, const RowGroup *group)
         text = text_format(arena, "%s of %s values differ%s", show_grouped(total->differing).text,
                            show_grouped(group->elements).text, total->differing == 1 ? "s" : "");
     Real relative = difference_relative(total);
-    if (total->differing > total->non_finite)
+    if (total->largest > 0)
         text = text_format(arena, "%s, by at most %s", text, show_figure(total->largest).text);
     if (relative.known && relative.value > 0)
         text = text_format(arena, "%s (relative %s)", text, show_figure(relative.value).text);
     if (total->non_finite)
         text = text_format(arena, "%s; %s NaN or Inf on one side", text, show_grouped(total->non_finite).text);
     return text;
+}
+
+/* Some formats write a tied weight under each of its names, and others once. */
+static const char *describe_lone(Arena *arena, const EntryDiff *entry, const RowGroup *group)
+{
+    const TensorDiff *lone = group->members.items[0];
+    const Tensor *tensor = lone->a ? lone->a : lone->b;
+    bool is_searched = group->members.count == 1 && tensor->rank >= 2 && entry->rows.count < MOST_ROWS_SEARCHED;
+    for (size_t i = 0; is_searched && i < entry->tensors.count; i++) {
+        const TensorDiff *other = &entry->tensors.items[i];
+        if (other->a && other->b && digest_equal((lone->a ? other->a : other->b)->sha256, tensor->sha256))
+            return text_format(arena, "%s; a copy of %s, as a tied weight is", type_and_shape(arena, tensor),
+                               other->name);
+    }
+    return type_and_shape(arena, tensor);
 }
 
 static DiffRow describe_group(Arena *arena, const EntryDiff *entry, const RowGroup *group)
@@ -156,7 +171,7 @@ static DiffRow describe_group(Arena *arena, const EntryDiff *entry, const RowGro
     case ROW_REMOVED:
     case ROW_ADDED:
         return (DiffRow){diff_status_name(first->status), fold_names(arena, group, false),
-                         type_and_shape(arena, first->a ? first->a : first->b)};
+                         describe_lone(arena, entry, group)};
     case ROW_RESHAPED:
         return (DiffRow){
             "reshaped", fold_names(arena, group, false),

@@ -7,6 +7,7 @@ typedef struct {
     size_t by_status[DIFF_STATUSES]; /* without those that were renamed */
     size_t renamed, renamed_and_changed;
     Difference changes;
+    uint64_t overflows;     /* in casts */
     const TensorDiff *cast; /* one of them, if all are between the same types */
 } Counts;
 
@@ -24,6 +25,7 @@ static Counts count_tensors(const EntryDiff *entry)
             difference_join(&counts.changes, tensor->difference);
         if (tensor->status != DIFF_CAST)
             continue;
+        counts.overflows = saturating_add(counts.overflows, tensor->difference->non_finite);
         if (counts.by_status[DIFF_CAST] == 1)
             counts.cast = tensor;
         else if (counts.cast &&
@@ -62,6 +64,9 @@ const char *diff_summarise_entry(Arena *arena, const EntryDiff *entry)
     const char *cast =
         counts.cast ? text_format(arena, "cast from %s to %s", counts.cast->a->dtype->name, counts.cast->b->dtype->name)
                     : "cast";
+    if (counts.overflows)
+        cast = text_format(arena, "%s (%s value%s overflowed to Inf)", cast, show_grouped(counts.overflows).text,
+                           plural(counts.overflows));
     const char *text = add_clause(arena, "", counts.by_status[DIFF_CHANGED], changed_clause(arena, &counts.changes));
     text = add_clause(arena, text, counts.by_status[DIFF_RESHAPED], "reshaped");
     text = add_clause(arena, text, counts.by_status[DIFF_ADDED], "added");
@@ -95,11 +100,20 @@ static const char *summarise_entries(Arena *arena, const Diff *diff)
 const char *diff_summarise(Arena *arena, const Diff *diff)
 {
     DiffStatus worst = DIFF_SAME;
-    EACH (const EntryDiff, entry, &diff->entries)
+    bool has_overflows = false;
+    bool has_others = diff->not_compared.count > 0;
+    EACH (const EntryDiff, entry, &diff->entries) {
         worst = entry->status > worst ? entry->status : worst;
-    const char *verdict = worst == DIFF_SAME   ? "The weights are the same"
-                          : worst == DIFF_CAST ? "The weights differ only in precision"
-                                               : "The weights differ";
+        has_overflows |= count_tensors(entry).overflows > 0;
+        has_others |= entry->a.other_tensors || entry->b.other_tensors;
+    }
+    const char *verdict = "The weights differ";
+    if (worst == DIFF_SAME)
+        verdict = "The weights are the same";
+    else if (worst == DIFF_CAST)
+        verdict = has_overflows ? "The weights differ in precision and range" : "The weights differ only in precision";
     const EntryDiff *first = diff->entries.items;
-    return text_format(arena, "%s: %s.", verdict, first->name ? summarise_entries(arena, diff) : first->summary);
+    return text_format(arena, "%s: %s.%s%s", verdict, first->name ? summarise_entries(arena, diff) : first->summary,
+                       first->name && has_overflows ? " A cast overflowed to Inf." : "",
+                       has_others ? " Other tensors or models beside them were not compared." : "");
 }

@@ -165,13 +165,13 @@ static void compare(ckptcheck_result *result, Operand operands[2], const Options
     if (!diff || !pair_models(result, operands, &pairs))
         return;
     *diff = (Diff){.a_path = operands[0].path, .b_path = operands[1].path, .accepts_casts = options->accept_casts};
+    note_other_models(arena, &operands[0], diff);
+    note_other_models(arena, &operands[1], diff);
     const char *why = diff_models((Plan *[]){&operands[0].plan, &operands[1].plan}, &pairs, diff);
     if (why) {
         refuse(result, "%s", why);
         return;
     }
-    note_other_models(arena, &operands[0], diff);
-    note_other_models(arena, &operands[1], diff);
     note_other_tensors(arena, diff);
     publish(result, operands, diff);
 }

@@ -22,13 +22,25 @@ static bool has_other_weight_files(const Plan *plan, const Entry *recorded, cons
     return false;
 }
 
+/* The digest says nothing of a second model in the same file, such as an average of the weights. */
+static bool has_further_weights(const Model *model)
+{
+    EACH (const Part, part, &model->parts) {
+        const Inventory *inventory = part->file && role_holds_weights(part->role) ? part->file->inventory : NULL;
+        for (size_t i = 0; inventory && i < inventory->other_tensors.count; i++)
+            if (inventory->other_tensors.items[i]->kind == TENSOR_WEIGHT)
+                return true;
+    }
+    return false;
+}
+
 /* `model` is the one that the entry was about, or NULL. */
 static void consider(const Plan *plan, const Entry *recorded, const Model *model, ModelList *wanted)
 {
     if (!recorded || !model || !recorded->weights_sha256.known || !recorded->files.count)
         return;
     model = model_outermost(model);
-    if (has_other_weight_files(plan, recorded, model))
+    if (has_other_weight_files(plan, recorded, model) && !has_further_weights(model))
         PUSH(plan->arena, wanted, model);
 }
 

@@ -127,6 +127,20 @@ class Output(Comparing):
     def test_what_was_not_compared_is_said(self):
         report = self.diff({"model": MODEL, "ema": MODEL}, {"model": MODEL}).exits(0).report
         self.assertIn("3 in A, 0 in B", report["not_compared"][0])
+        self.assertRegex(report["summary"], "the same: .* were not compared.$")
+
+    def test_the_last_line_tells_of_an_overflow(self):
+        report = self.diff({"w": typed("f", 1, 7e4)}, {"w": typed("e", 1, math.inf)}, "--accept-casts").report
+        self.assertIn("(1 value overflowed to Inf)", report["summary"])
+        self.assertNotIn("only in precision", report["summary"])
+
+    def test_a_difference_of_no_size(self):
+        self.diff({"w": typed("f", 0.0, 1)}, {"w": typed("f", -0.0, 1)})
+        self.assertIn("1 of 2 values differs\n", self.shown())
+
+    def test_a_tied_weight_that_one_side_writes_twice(self):
+        self.diff(MODEL, MODEL | {"lm_head.weight": MODEL["embed.weight"]}).exits(1)
+        self.assertIn("a copy of embed.weight", self.shown())
 
 
 class Releases(Case):
@@ -170,6 +184,21 @@ class Trouble(Case):
             with self.subTest(path):
                 self.json("diff", good, path).refuses(reason)
                 self.json("diff", path, path).refuses(reason)
+
+    def test_a_folder_with_two_models_that_a_loader_picks_between(self):
+        sharded_model(self.root / "a")
+        sharded_model(self.root / "b")
+        save_safetensors(self.root / "b/model.fp16.safetensors", MODEL)
+        self.assertIn("not compared", self.json("diff", "release/a", "release/b").exits(0).report["summary"])
+        save_safetensors(self.root / "b/model.safetensors", MODEL)
+        self.json("diff", "release/a", "release/b").refuses("model.safetensors.*name one")
+        self.json("diff", "release/a", "release/b/model.safetensors.index.json").exits(0)
+
+    def test_safetensors_are_compared_before_a_pickle_as_loaders_do(self):
+        for folder, seed in ("a", 0), ("b", 1):
+            save_torch(self.root / folder / "pytorch_model.bin", MODEL)
+            save_safetensors(self.root / folder / "model.safetensors", MODEL | {"head.bias": floats(4, seed=seed)})
+        self.json("diff", "release/a", "release/b").exits(1)
 
     def test_usage(self):
         self.program("diff", "a").refuses("needs A and B")

@@ -28,11 +28,12 @@ def save_shards(folder, tensors, metadata=None):
     return save_json(folder / "model.safetensors.index.json", {"weight_map": names})
 
 
-def save_view(path, storage, offset, shape, strides, compression=zipfile.ZIP_STORED):
+def save_view(path, storage, offset, shape, strides, compression=zipfile.ZIP_STORED, bits=None):
     """A torch archive with one tensor `w`, a window on the storage."""
     reference = pickled(("storage", Global("torch", "FloatStorage"), "0", "cpu", len(storage.data) // 4), []) + b"Q"
     window = b"".join(pickled(value, []) for value in (offset, tuple(shape), tuple(strides), False))
-    tensor = b"ctorch._utils\n_rebuild_tensor_v2\n(" + reference + window + b"ccollections\nOrderedDict\n)RtR"
+    rest = b"ccollections\nOrderedDict\n)R" + (pickled(bits, []) if bits else b"")
+    tensor = b"ctorch._utils\n_rebuild_tensor_v2\n(" + reference + window + rest + b"tR"
     return save_torch(path, {"w": storage}, compression, b"}" + pickled("w", []) + tensor + b"s")
 
 
@@ -93,9 +94,10 @@ class Digest(Case):
 
     def test_left_out_with_the_reason(self):
         huge = save_view(self.root / "huge.pt", floats(1), 0, (1 << 30, 1 << 30), (0, 0))
+        negated = save_view(self.root / "negated.pt", floats(4), 0, (4,), (1,), bits={"neg": True})
         shard = save_shards(self.root / "d", MODEL).with_name("model-00001-of-00005.safetensors")
         for path, reason in ((SAMPLES / "torch/sparse.pt", "plain array"), (SAMPLES / "torch/meta.pt", "no data"),
-                             (huge, "weights work limit"), (shard, "model-00002")):
+                             (huge, "weights work limit"), (shard, "model-00002"), (negated, "plain array")):
             report = self.inspect(path).report
             self.assertIsNone(report["weights_sha256"])
             self.assertIn(reason, report["no_weights_sha256"])
@@ -143,6 +145,13 @@ class SavedAgain(Case):
         self.manifest.unlink()
         write_sums(self.root, *sorted(self.root.glob("base/*")))
         self.verify("--baseline", self.published).exits(1).finding("baseline-changed", cause="same-weights")
+
+    def test_not_where_a_second_model_in_the_file_may_have_changed(self):
+        self.clear()
+        save_torch(self.root / "model.pt", {"model": MODEL, "ema": MODEL})
+        self.create().exits(0)
+        save_torch(self.root / "model.pt", {"model": MODEL, "ema": MODEL | {"head.weight": floats(4, 4, seed=1)}})
+        self.verify().fails("digest-mismatch", cause=None)
 
     def test_a_recorded_digest_confirms_nothing(self):
         self.save_again("a", floats(4, 4, seed=1))

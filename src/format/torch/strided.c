@@ -82,7 +82,7 @@ bool strided_add(TorchReader *reader, TensorListing listing, const Strided *stri
     if (!make_view(reader->probe->scratch, strided, &view))
         return refuse_tensor(reader, listing.name, "reaches past the end of its storage");
     view.tensor = tensor;
-    view.is_partial = whole_shape || strided->is_quantised;
+    view.is_partial = whole_shape || strided->needs_decoding;
     if (!view.is_partial)
         view.strides = strides_of(reader->probe->scratch, tensor, strided->strides.values);
     view.has_zero_point = strided->zero_point.known;

@@ -15,7 +15,7 @@ typedef struct {
     const Dtype *dtype;
     uint64_t offset; /* in elements, like the strides */
     Dimensions shape, strides;
-    bool is_quantised;
+    bool needs_decoding;   /* its values are not the stored ones: they are quantised, negated or conjugated */
     Count zero_point;      /* of a quantised tensor, in two's complement */
     bool has_unknown_zero; /* no scan of these elements can say that the whole tensor is zero */
 } Strided;

@@ -133,7 +133,7 @@ static bool read_dimensions(SavedObject *saved, const Py *value, Dimensions *dim
 /* A quantised zero is the zero point. Per channel there are many. */
 static void read_zero_point(RebuildCall call, Strided *strided)
 {
-    strided->is_quantised = true;
+    strided->needs_decoding = true;
     const Py *point = py_item(py_item(call.arguments, 4), 2);
     if (py_is(point, PY_INT))
         strided->zero_point = count_of(point->negative ? -point->magnitude : point->magnitude);
@@ -149,6 +149,9 @@ static bool read_strided(SavedObject *saved, RebuildCall call, Strided *strided)
     *strided = (Strided){.storage = storage, .dtype = strided_dtype(call, storage), .offset = offset.value};
     if (is_quantised(call))
         read_zero_point(call, strided);
+    /* The last argument holds the bits that negate or conjugate a view, and is left out if none is set. */
+    const Py *bits = py_item(call.arguments, text_is(call.function, "_rebuild_tensor_v3") ? 7 : 6);
+    strided->needs_decoding |= py_is(bits, PY_DICT) && bits->count;
     return offset.known && read_dimensions(saved, py_item(call.arguments, 2), &strided->shape) &&
            read_dimensions(saved, py_item(call.arguments, 3), &strided->strides);
 }
