@@ -149,7 +149,7 @@ static void note_absent(ClassWalk *walk, const Row *row, const NameNode *parent,
     RowState *state = row_state(&walk->rows, row);
     if (!is_required(walk, row))
         return;
-    const char *name;
+    const char *name = row->name;
     const Row *required = state->misfit ? row : first_required(walk, row, &name);
     if (!required)
         return;

@@ -143,6 +143,15 @@ static bool is_overridden(const TokenCheck *check, const Doc *values, const char
            (values != check->config && !doc_is_absent(doc_get(check->config, key)));
 }
 
+/* Of one id or a list of them; 0 for none. */
+static uint64_t largest_id(const Doc *ids)
+{
+    uint64_t largest = doc_count(ids).value;
+    EACH_ITEM (item, ids)
+        largest = max_u64(largest, doc_count(item->value).value);
+    return largest;
+}
+
 /* `section` is NULL for the top of the file. */
 static void consider_ids(const TokenCheck *check, const File *file, const char *section, bool is_harmless,
                          Excess *worst)
@@ -154,9 +163,9 @@ static void consider_ids(const TokenCheck *check, const File *file, const char *
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const Doc *value = doc_get(values, keys[i]);
         /* A small model with no tokenizer often keeps its class's default ids, which both configs then repeat. */
-        Count in_config = doc_count(doc_get(check->config, keys[i]));
-        Count in_section = doc_count(doc_get(doc_get(check->config, "text_config"), keys[i]));
-        if (!check->files.count && max_u64(in_config.value, in_section.value) >= check->most_rows)
+        uint64_t in_config = largest_id(doc_get(check->config, keys[i]));
+        uint64_t in_section = largest_id(doc_get(doc_get(check->config, "text_config"), keys[i]));
+        if (!check->files.count && max_u64(in_config, in_section) >= check->most_rows)
             continue;
         Excess excess = {.file = file, .is_harmless = is_harmless || is_overridden(check, values, keys[i])};
         const char *key = section ? text_format(check->checker->arena, "%s.%s", section, keys[i]) : keys[i];

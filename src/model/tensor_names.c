@@ -81,7 +81,7 @@ bool may_name_a_record(const char *key)
                                 "fid bleu ppl perplexity wer mae mse rmse fitness reward rewards result results stats "
                                 "statistics meter meters log logs val valid validation eval test error errors "
                                 "kl elbo nll cer eer auroc auprc lpips rouge ndcg mrr corr correlation pearson "
-                                "spearman sensitivity specificity";
+                                "spearman sensitivity specificity grad gnorm";
     /* The capitals in `mIoU` start no words. */
     return names_a_record(key) || name_has_word(key, words) || word_in_nocase(key, words);
 }

@@ -63,10 +63,11 @@ class Tokenizers(Case):
     def test_special_ids(self):
         self.beside({"generation_config.json": {"eos_token_id": [1, ROWS - 1], "pad_token_id": -1}}).is_clean()
         self.beside({"generation_config.json": {"eos_token_id": [1, ROWS]}}).warns("tokenizer-mismatch").says("eos")
-        self.beside({})
-        with editing(self.root / "config.json") as config:
-            config["eos_token_id"] = 50256
-        self.assertNotIn("tokenizer-mismatch", self.verify().is_clean().out)
+        for default in (50256, [151329, 151336]):
+            self.beside({})
+            with editing(self.root / "config.json") as config:
+                config["eos_token_id"] = default
+            self.assertNotIn("tokenizer-mismatch", self.verify().is_clean().out)
         self.beside({"tokenizer.json": tokenizer()})
         with editing(self.root / "config.json") as config:
             config["pad_token_id"] = ROWS

@@ -86,6 +86,6 @@ class Unread(Case):
         self.skips(run, "contents", "optimizer.pt is of no known format")
 
     def test_a_metric_may_be_nan(self):
-        for key in ("kl", "elbo", "auroc", "lpips"):
+        for key in ("kl", "elbo", "auroc", "lpips", "grad_norm"):
             saved = {"model": WEIGHTS, key: poked(floats(), 0, math.nan)}
             self.summed(save_torch(self.root / "model.pt", saved)).is_clean().notes("tensor-nan")
