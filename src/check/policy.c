@@ -75,7 +75,8 @@ static void add_nothing_verified(Arena *arena, Report *report)
         .message = report->results.count
                        ? "nothing was verified: no listed file was checked against a size, a digest or a format"
                        : "nothing was verified: the manifest lists no files",
-        .hint = rule_info(RULE_NOTHING_VERIFIED)->remedy,
+        .hint = report->lacks_manifest ? "seal the folder with 'ckptcheck create', so that digests can be checked"
+                                       : rule_info(RULE_NOTHING_VERIFIED)->remedy,
     };
     report_add_finding(arena, report, NULL, &finding);
 }

@@ -26,6 +26,16 @@ static void forget_digests(Manifest *manifest)
     }
 }
 
+/* `create` lists what it does not seal. Here, those are files that nothing has looked at. */
+static void note_left_out(Arena *arena, const Strings *paths, Manifest *manifest)
+{
+    enum { MOST_NAMED = 8 };
+    if (paths->count)
+        PUSH(arena, &manifest->unchecked,
+             (Unchecked){.what = text_list(arena, paths, MOST_NAMED),
+                         .why = "not among the files that 'create' would seal"});
+}
+
 Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const char *path, Fault *fault)
 {
     *plan = (Plan){0};
@@ -45,6 +55,7 @@ Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const 
     if (!manifest)
         return NULL;
     forget_digests(manifest);
+    note_left_out(arena, &draft.left_out, manifest);
     manifest->path = *path ? path : ".";
     manifest->dialect = "none";
     plan->leaves_strays = true;

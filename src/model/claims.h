@@ -26,18 +26,13 @@ typedef struct {
     Locate locate;
     Role role;
     Count bytes;
-    bool bytes_are_vague; /* under a key such as `size`, which need not count bytes */
-    bool is_common;       /* the whole release's, and listed in this entry only because it must be listed somewhere */
-    bool is_manifest;     /* a shard index that claims itself */
-    union {
-        Digest digest, sha256;
-    };                      /* of several algorithms, the one that is checked */
+    bool bytes_are_vague;   /* under a key such as `size`, which need not count bytes */
+    bool is_common;         /* the whole release's, and listed in this entry only because it must be listed somewhere */
+    bool is_manifest;       /* a shard index that claims itself */
+    Digest digest;          /* of several algorithms, the one that is checked */
     bool ignores_line_ends; /* a text file's digest was taken with LF line ends */
     bool digest_is_malformed;
-    uint32_t line, bytes_line;
-    union {
-        uint32_t digest_line, sha256_line;
-    };
+    uint32_t line, bytes_line, digest_line;
     const Pieces *pieces; /* or NULL */
     const Views *table;   /* the tensors that a tensor table puts in this file */
 } FileClaim;

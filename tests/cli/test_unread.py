@@ -85,6 +85,14 @@ class Unread(Case):
         run = self.summed(save_model(self.root / "model.pt"), write(self.root / "optimizer.pt", bytes(4096)))
         self.skips(run, "contents", "optimizer.pt is of no known format")
 
+    def test_what_is_left_out_without_a_manifest_is_named(self):
+        save_model(self.root / "model.pt")
+        self.assertEqual(self.verify("--no-manifest").report["not_checked"], [])
+        write(self.root / ".old.pt", b"x")
+        write(self.root / "train.log", b"x")
+        left_out, = self.verify("--no-manifest", "--strict").exits(0).report["not_checked"]
+        self.assertRegex(left_out["what"], r"\.old\.pt.*train\.log")
+
     def test_a_metric_may_be_nan(self):
         for key in ("kl", "elbo", "auroc", "lpips", "grad_norm"):
             saved = {"model": WEIGHTS, key: poked(floats(), 0, math.nan)}

@@ -51,7 +51,8 @@ class Structure(unittest.TestCase):
     def test_no_two_types_have_one_name(self):
         files = defaultdict(set)
         for source in SOURCE.rglob("*.[ch]"):
-            for name in re.findall(r"^(?:\}|typedef [^;\n]*[ }*]) ?([A-Z]\w+);", source.read_text(), re.M):
+            text = re.sub(r"typedef struct (\w+) \1;", "", source.read_text())
+            for name in re.findall(r"^(?:\}|typedef [^;\n]*[ }*]) ?([A-Z]\w+);", text, re.M):
                 files[name].add(source.relative_to(SOURCE).as_posix())
         self.assertGreater(len(files), 100)
         self.assertEqual({name: paths for name, paths in files.items() if len(paths) > 1}, {})
