@@ -310,6 +310,7 @@ TEST(any_change_fails_in_a_sealed_sharded_model)
     sample.manifest = read_file(sample.manifest_path);
     /* weights_sha256 is no claim: verify never confirms it. */
     find_claims(&sample, "checkpoint_sha256\": \"", CLAIM_DIGEST, entries);
+    find_claims(&sample, "config_sha256\": \"", CLAIM_DIGEST, entries);
     find_claims(&sample, "\"sha256\": \"", CLAIM_DIGEST, entries);
     assert_int_equal(sample.claims.count, sample.files.count);
     find_claims(&sample, "bytes\": ", CLAIM_NUMBER, entries);
