@@ -105,25 +105,33 @@ static bool names_aws_secret(const char *text, size_t end)
     return false;
 }
 
-/* Where a word really starts: after the rest of \n, \u003d or %3D, and after the dash of ${NAME:-default}. */
-static size_t skip_escape(const char *text, size_t start, size_t end)
+/* Where a word really starts: after the rest of \n, \u003d or %3D. */
+static size_t skip_escape(const char *text, size_t start)
 {
     if (start && text[start - 1] == '\\')
-        start += text[start] == 'u' ? 5 : 1;
-    else if (start && text[start - 1] == '%')
-        start += 2;
-    while (start < end && text[start] == '-')
-        start++;
-    return start;
+        return start + (text[start] == 'u' ? 5 : 1);
+    return start && text[start - 1] == '%' ? start + 2 : start;
 }
 
-static Match match_word(const char *text, size_t length, size_t start, size_t end)
+static Match match_prefixed(const char *text, size_t length, size_t start)
 {
-    start = skip_escape(text, start, end);
-    for (size_t i = 0; start < end && i < COUNT_OF(forms); i++) {
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
         Match match = text[start] == forms[i].prefix[0] ? match_form(&forms[i], text, length, start) : (Match){0};
         if (match.form)
             return match;
+    }
+    return (Match){0};
+}
+
+/* A token may follow any dash in the word, as in ${NAME:-default}. */
+static Match match_word(const char *text, size_t length, size_t start, size_t end)
+{
+    for (size_t at = skip_escape(text, start); at < end;) {
+        Match match = match_prefixed(text, length, at);
+        if (match.form)
+            return match;
+        const char *dash = memchr(text + at, '-', end - at);
+        at = dash ? (size_t)(dash - text) + 1 : end;
     }
     if (ascii_lower(text[end - 1]) != 'y' || !names_aws_secret(text, end))
         return (Match){0};

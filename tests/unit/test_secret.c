@@ -45,8 +45,9 @@ TEST(each_form_is_hidden_wherever_it_stands)
         text_format(test_arena, "AK%s", "IAQ7ZM2KXW5RNJ3UBT"),
     };
     static const char *const places[][2] = {
-        {"", ""},           {"token: ", "\nnext"}, {"\"", "\""},       {"https://me:", "@host/a"},  {"a\\n", "\\n"},
-        {"t\\u003d", "&x"}, {"t%3D", ""},          {"${TOKEN:-", "}"}, {"--hub_token=", " --fp16"},
+        {"", ""},           {"token: ", "\nnext"},       {"\"", "\""}, {"https://me:", "@host/a"},
+        {"a\\n", "\\n"},    {"t\\u003d", "&x"},          {"t%3D", ""}, {"my-token-", "."},
+        {"${TOKEN:-", "}"}, {"--hub_token=", " --fp16"},
     };
     for (size_t i = 0; i < COUNT_OF(tokens); i++) {
         for (size_t at = 0; at < COUNT_OF(places); at++) {
