@@ -106,10 +106,11 @@ class Stored(unittest.TestCase):
     """What earlier releases wrote. These files are never regenerated."""
 
     def test_a_version_1_manifest_verifies(self):
-        done = ckptcheck("verify", "fixtures/stored/manifest-v1.json", "--root", "fixtures/trainer/run", "--strict",
-                         "--complete", "--format=json", cwd=PROJECT)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertEqual(json.loads(done.stdout)["summary"]["digests_matched"], 20)
+        for name in ("manifest-v1.json", "manifest-v1-weights.json"):
+            done = ckptcheck("verify", f"fixtures/stored/{name}", "--root", "fixtures/trainer/run", "--strict",
+                             "--complete", "--format=json", cwd=PROJECT)
+            self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+            self.assertEqual(json.loads(done.stdout)["summary"]["digests_matched"], 20)
 
     def test_every_field_of_a_version_1_report_is_still_written(self):
         def assert_within(stored, current, where):
@@ -123,8 +124,11 @@ class Stored(unittest.TestCase):
             else:
                 self.assertEqual(stored, current, where)
 
-        current = json.loads(ckptcheck("verify", "fixtures/broken", "--format=json", cwd=PROJECT).stdout)
-        assert_within(json.loads(read("fixtures/stored/report-v1.json")), current, "report")
+        runs = {"report-v1.json": ["fixtures/broken"],
+                "report-v1-series.json": ["fixtures/stored/manifest-v1-weights.json", "--root", "fixtures/trainer/run"]}
+        for name, arguments in runs.items():
+            current = json.loads(ckptcheck("verify", *arguments, "--format=json", cwd=PROJECT).stdout)
+            assert_within(json.loads(read(f"fixtures/stored/{name}")), current, name)
 
 
 if __name__ == "__main__":
