@@ -37,6 +37,8 @@ enum { MOST_DIMENSIONS = 64 };
     X(LISTING_PAGES, "listing page count", 10000, "pages")                                   \
     X(OBJECT_KEY_BYTES, "object key length", 1024, "bytes")                                  \
     X(XML_TEXT_BYTES, "XML text size", 16384, "bytes")                                       \
+    X(SHARDS, "shard count", 100000, "shards")                                               \
+    X(REPORT_BYTES, "report size", 2048 * MIB, "bytes")                                      \
     X(LINKS, "link count", 40, "links on one path")
 
 typedef enum {

@@ -29,7 +29,7 @@ static bool add_report(ckptcheck_result *result, Merge *merge, const char *path)
     Arena scratch = {0};
     Fault fault = {0};
     size_t length = 0;
-    const uint8_t *bytes = local_read_all(&scratch, path, FOLLOW_LINK, LIMIT_MANIFEST_BYTES, &length, &fault);
+    const uint8_t *bytes = local_read_all(&scratch, path, FOLLOW_LINK, LIMIT_REPORT_BYTES, &length, &fault);
     MemorySource memory = memory_source(bytes, length);
     bool is_added = bytes && merge_add(merge, path, &memory.source, &fault);
     arena_discard(&scratch, merge->arena);

@@ -95,9 +95,9 @@ static const char *set_shard(Arena *arena, const Setting *setting, RunShard *sha
         rest++;
         parse_digits(&rest, &count);
     }
-    if (*rest || !number || number > count || count > limit_value(LIMIT_ENTRIES))
+    if (*rest || !number || number > count || count > limit_value(LIMIT_SHARDS))
         return text_format(arena, "--%s needs I/N, with I from 1 to N and N at most %s, not '%s'", setting->name,
-                           show_grouped(limit_value(LIMIT_ENTRIES)).text, setting->value);
+                           show_grouped(limit_value(LIMIT_SHARDS)).text, setting->value);
     *shard = (RunShard){(size_t)number, (size_t)count};
     return NULL;
 }

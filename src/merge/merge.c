@@ -77,7 +77,7 @@ static void read_record(Input *input, const Doc *doc)
     const char *version = field_text(fields, doc, "ckptcheck");
     if (!has_failed(input) && !text_is(version, CKPTCHECK_VERSION))
         fail_at(fields->fault, 0, "ckptcheck %.40s wrote it, and this is " CKPTCHECK_VERSION, version);
-    record->count = (size_t)field_number(fields, doc, "count", limit_value(LIMIT_ENTRIES));
+    record->count = (size_t)field_number(fields, doc, "count", limit_value(LIMIT_SHARDS));
     record->number = (size_t)field_number(fields, doc, "number", record->count);
     record->release_entries = (size_t)field_number(fields, doc, "release_entries", limit_value(LIMIT_ENTRIES));
     record->manifest_digest = field_digest(fields, doc, "manifest_digest", DIGEST_SHA256);
@@ -263,7 +263,7 @@ static bool is_whole_json(Source *source, Arena *owner, Fault *fault)
 
 bool merge_add(Merge *merge, const char *path, Source *source, Fault *fault)
 {
-    if (!within_limit(fault, LIMIT_MANIFEST_BYTES, source->size) || !is_whole_json(source, merge->arena, fault))
+    if (!within_limit(fault, LIMIT_REPORT_BYTES, source->size) || !is_whole_json(source, merge->arena, fault))
         return false;
     Input *input = &(Input){.merge = merge, .source = source, .fields = {merge->arena, fault}};
     read_section(input, "shard", NULL, read_record);
