@@ -1,7 +1,7 @@
 /* Steps that a series lacks: by its own rhythm, and by --expect-steps. */
 #include "check/across.h"
 
-enum { MOST_NAMED = 8, MOST_MISSING = 1000 };
+enum { MOST_NAMED = 8 };
 
 static int compare_steps(const void *a, const void *b)
 {
@@ -13,13 +13,13 @@ static bool add_missing(Recorder *recorder, Series *series, Strings *names, uint
 {
     PUSH(recorder->kept, &series->missing, step);
     PUSH(recorder->arena, names, text_clone(recorder->arena, show_plain(step).text));
-    return names->count < MOST_MISSING && !recorder->arena->failed;
+    return names->count < MOST_MISSING_STEPS && !recorder->arena->failed;
 }
 
 static const char *list_missing(Arena *arena, const Strings *names)
 {
     return text_format(arena, "step%s %s%s", plural(names->count), text_list(arena, names, MOST_NAMED),
-                       names->count < MOST_MISSING ? "" : ", at least");
+                       names->count < MOST_MISSING_STEPS ? "" : ", at least");
 }
 
 /* The distance between most neighbours, or 0. The close steps with which many series start do not count against it. */

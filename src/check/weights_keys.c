@@ -1,6 +1,9 @@
 #include "check/weights_keys.h"
 
+#include <stdio.h>
+
 #include "base/path.h"
+#include "model/tensor_names.h"
 
 typedef struct {
     const Tensor *tensor;
@@ -77,12 +80,20 @@ static bool add_tensor(uint64_t *key, const Tensor *tensor)
     return tensor->has_fingerprint || !tensor->elements;
 }
 
-/* What was trained may lie beside a model that is frozen. */
+static bool is_for_resuming(const Tensor *tensor)
+{
+    char key[64];
+    snprintf(key, sizeof key, "%.*s", (int)min_u64(span_until(tensor->name, '.'), sizeof key), tensor->name);
+    return tensor->kind == TENSOR_RECORD ||
+           (tensor->kind == TENSOR_STATE && (names_an_optimizer(key) || names_a_training_tensor(key)));
+}
+
+/* What was trained may lie beside a model that is frozen: a head, or a prompt of one tensor. */
 static bool add_other_models(uint64_t *key, const Inventory *inventory)
 {
     bool is_known = true;
     for (size_t i = 0; i < inventory->other_tensors.count; i++)
-        if (inventory->other_tensors.items[i]->kind == TENSOR_WEIGHT)
+        if (!is_for_resuming(inventory->other_tensors.items[i]))
             is_known &= add_tensor(key, inventory->other_tensors.items[i]);
     return is_known;
 }

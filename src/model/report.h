@@ -7,7 +7,7 @@
 #include "model/result.h"
 #include "model/revision.h"
 
-enum { MOST_COLUMNS = 8 };
+enum { MOST_COLUMNS = 8, MOST_MISSING_STEPS = 1000 };
 
 /* What a baseline says is published already. */
 typedef struct {
@@ -45,7 +45,7 @@ struct Series {
     bool is_by_name;           /* `name` is theirs with a `*` for the step; otherwise it is their scale, or their run */
     VEC(SeriesMember) members; /* by step; where a manifest lists single files, all that lie in a step's folder */
     Steps steps;               /* those that have a checkpoint */
-    Steps missing;
+    Steps missing;             /* up to MOST_MISSING_STEPS */
 };
 
 /* A path that no entry lists. */

@@ -83,7 +83,9 @@ static void describe_series(const Series *series, char *line, size_t size)
                          show_grouped(series->steps.count).text, plural(series->steps.count),
                          show_grouped(series->steps.items[0]).text, show_grouped(*LAST(&series->steps)).text);
     if (series->missing.count)
-        snprintf(line + length, size - length, "; %s missing", show_grouped(series->missing.count).text);
+        snprintf(line + length, size - length, "; %s%s missing",
+                 series->missing.count < MOST_MISSING_STEPS ? "" : "at least ",
+                 show_grouped(series->missing.count).text);
 }
 
 size_t each_series_line(const Report *report, Style style, LineWriter write_line, void *context)

@@ -6,7 +6,7 @@ import os
 import random
 import shutil
 
-from harness import Case
+from harness import FIXTURES, Case
 from releases import (checkpoint, copy, copy_fixture, editing, floats, lfs_pointer, load_json, mlagents_run, poked,
                       replace, save_model, save_safetensors, scales_release, sha256, sharded_model, steps_release,
                       swap, write, write_sums)
@@ -114,6 +114,12 @@ class AsOneRun(Shards):
         write_sums(self.root, *(sharded_model(self.root / name, seed=name) for name in "abc"))
         save_model(self.root / "b/stray.safetensors")
         self.assert_as_one_run("--complete", rules=("file-unlisted", "digest-undeclared"))
+
+    def test_a_distributed_checkpoint_that_has_lost_its_metadata(self):
+        for path in (FIXTURES / "distributed").rglob("*.distcp"):
+            copy(path, self.root / "saved" / path.name)
+        self.sums()
+        self.assert_as_one_run(counts=(3,), rules=["part-missing"])
 
     def test_other_dialects(self):
         steps_release(self.root, "checkpoints", same_model=True)

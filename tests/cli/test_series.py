@@ -119,6 +119,16 @@ class Duplicates(Release):
         self.series((100, 200), "step{}.pt", lambda step: {"model": layers(0), "ema": layers(step)})
         self.assert_quiet()
 
+    def test_a_prompt_that_is_trained_beside_a_frozen_model(self):
+        self.series((100, 200), "step{}.pt",
+                    lambda step: {"model": layers(0), "prompt": floats(4, 4, seed=step), "step": step})
+        self.assert_quiet()
+
+    def test_an_optimizer_that_moves_makes_no_other_weights(self):
+        self.series((100, 200), "step{}.pt", lambda step: {
+            "model": layers(0), "optimizer": {"state": {"0": {"exp_avg": floats(4, 4, seed=step)}}}})
+        self.assert_warns("duplicate-checkpoint", "step100.*, step200")
+
     def test_a_first_update_at_no_learning_rate(self):
         self.series((0, 1, 2, 1000), model=lambda step: layers(max(step, 1)))
         for run in self.runs():
@@ -228,6 +238,12 @@ class Steps(Release):
         self.verify("--expect-steps", "100:300:100").fails("expectation-unmet").says(r"b/step\* lacks step 200")
         self.verify("--expect-steps", "100:300:100", "--only", "a/*").is_clean(skipping="--only")
         self.verify("--expect-steps", "0:18446744073709551615:1", "--only", "a/*").fails("expectation-unmet")
+
+    def test_a_count_of_missing_steps_that_was_cut_says_so(self):
+        self.series((1, 2))
+        self.sums()
+        self.assertIn("; 998 missing", self.text("--expect-steps", "1:1000:1").out)
+        self.assertIn("; at least 1,000 missing", self.text("--expect-steps", "1:5000:1").out)
 
     def test_expected_steps_need_a_series_and_a_sound_list(self):
         self.save("model.safetensors", layers(0))
