@@ -190,7 +190,7 @@ static const char *set_option(ckptcheck_options *options, const char *name, cons
         return text_format(arena, "--%s needs a value", name);
     if (!option->value && value)
         return text_format(arena, "--%s takes no value", name);
-    Setting setting = {option->name, value ? text_clone(arena, value) : NULL};
+    Setting setting = {option->name, text_clone(arena, value ? value : "")};
     const char *complaint = call_setter(arena, &setting, &options->values);
     if (!complaint)
         PUSH(arena, &options->settings, setting);
@@ -215,7 +215,7 @@ Options options_copy(Arena *arena, const ckptcheck_options *options)
     copy.passphrase_context = options->values.passphrase_context;
     copy.cancelled = &options->cancelled;
     EACH (const Setting, given, &options->settings) {
-        Setting setting = {given->name, given->value ? text_clone(arena, given->value) : NULL};
+        Setting setting = {given->name, text_clone(arena, given->value)};
         call_setter(arena, &setting, &copy);
         PUSH(arena, &copy.settings, setting);
     }

@@ -48,7 +48,7 @@ static void list_options(Arena *arena, const Options *options, const Manifests *
         EACH (const Setting, setting, &options->settings)
             if (text_is(setting->name, row->name))
                 PUSH(arena, listed,
-                     setting->value ? text_format(arena, "%s=%s", row->name, setting->value) : row->name);
+                     *setting->value ? text_format(arena, "%s=%s", row->name, setting->value) : row->name);
     }
     for (size_t i = 0; i < baselines->count; i++) {
         Digest digest = digest_of_manifest(baselines->items[i]);
