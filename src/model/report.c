@@ -106,6 +106,13 @@ static void keep_findings(Keeper *keeper, const Findings *findings, const char *
     }
 }
 
+static void keep_verdicts(Keeper *keeper, EntryResult *result)
+{
+    for (CheckId id = 0; id < CHECK_COUNT; id++)
+        keep_once(keeper, &result->checks[id].detail);
+    keep_findings(keeper, &result->findings, result->name);
+}
+
 static void keep_result(Keeper *keeper, EntryResult *result)
 {
     keep(keeper, &result->name);
@@ -123,9 +130,7 @@ static void keep_result(Keeper *keeper, EntryResult *result)
         keep_like(keeper, &result->weights->path, result->files.count ? result->files.items[0].path : NULL);
         keep_once(keeper, &result->weights->format);
     }
-    for (CheckId id = 0; id < CHECK_COUNT; id++)
-        keep_once(keeper, &result->checks[id].detail);
-    keep_findings(keeper, &result->findings, result->name);
+    keep_verdicts(keeper, result);
 }
 
 static void keep_baseline(Keeper *keeper, Baseline *baseline)
@@ -150,11 +155,8 @@ void report_keep_results(Arena *arena, Report *report, size_t first)
 void report_keep_findings(Arena *arena, Report *report)
 {
     Keeper *keeper = &(Keeper){.arena = arena};
-    EACH (EntryResult, result, &report->results) {
-        for (CheckId id = 0; id < CHECK_COUNT; id++)
-            keep_once(keeper, &result->checks[id].detail);
-        keep_findings(keeper, &result->findings, result->name);
-    }
+    EACH (EntryResult, result, &report->results)
+        keep_verdicts(keeper, result);
     keep_findings(keeper, &report->release_findings, NULL);
     arena_discard(&keeper->scratch, arena);
 }
@@ -173,6 +175,10 @@ void report_keep_release(Arena *arena, Report *report)
         keep(keeper, &report->columns[i].key);
         keep(keeper, &report->columns[i].title);
     }
+    /* A signature's findings go to the entries that list the files. */
+    EACH (EntryResult, result, &report->results)
+        if (result->findings.count)
+            keep_verdicts(keeper, result);
     keep_findings(keeper, &report->release_findings, NULL);
     EACH (NotChecked, claim, &report->not_checked) {
         keep(keeper, &claim->what);
