@@ -90,6 +90,33 @@ static bool signature_may_serve(const Options *options, const FoundManifest *fou
     return name_has(name, NAME_SIGNATURE) || (!found->manifest && may_be_signed);
 }
 
+static bool is_shard_index(const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (claim->is_manifest)
+                return true;
+    return false;
+}
+
+/* An index has no digests, and is checked as a file under any manifest, so a signature that can be read is better. */
+static const Manifest *prefer_signature(Plan *plan, Arena *arena, const Options *options, const FoundManifest *index,
+                                        Fault *fault)
+{
+    const Signature *signature = plan->release->signature;
+    if (!signature || (signature->state != SIGNATURE_VALID && signature->state != SIGNATURE_UNCHECKED))
+        return index->manifest;
+    Fault unusable = {0};
+    const Manifest *listed = open_by_signature(plan, arena, options, index->named_folder, NULL, &unusable);
+    if (listed && !unusable.kind)
+        return listed;
+    plan_close(plan);
+    if (plan_open(plan, arena, options, index->named_folder, fault) &&
+        plan_open_for(plan, arena, options, index->manifest, index->named_folder, fault))
+        open_signature(plan, fault);
+    return index->manifest;
+}
+
 static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
                                    const Options *options)
 {
@@ -101,7 +128,8 @@ static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan 
         manifest = open_by_signature(plan, arena, options, *folder ? folder : ".",
                                      found.named_folder ? NULL : path_basename(found.path), &fault);
     } else if (manifest && plan_open_for(plan, arena, options, manifest, found.named_folder, &fault)) {
-        open_signature(plan, &fault);
+        if (open_signature(plan, &fault) && found.named_folder && is_shard_index(manifest))
+            manifest = prefer_signature(plan, arena, options, &found, &fault);
     }
     refuse_for(result, NULL, &fault);
     if (!manifest && !fault.kind)

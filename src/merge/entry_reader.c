@@ -82,6 +82,14 @@ static void read_other_digests(const FieldReader *reader, Arena *kept, const Doc
     file->other_digests = digests;
 }
 
+static const Digest *read_weights_digest(const FieldReader *reader, Arena *kept, const Doc *doc)
+{
+    if (!doc_get(doc, "weights_sha256"))
+        return NULL;
+    Digest digest = field_digest(reader, doc, "weights_sha256", DIGEST_SHA256);
+    return arena_copy(kept, &digest, 1, sizeof digest);
+}
+
 static FileResult read_file(const FieldReader *reader, Arena *kept, const Doc *doc, const Doc *more)
 {
     FileResult file = {
@@ -96,6 +104,7 @@ static FileResult read_file(const FieldReader *reader, Arena *kept, const Doc *d
         .bytes = field_count(reader, doc, "bytes"),
         .expected_sha256 = field_digest(reader, doc, "expected_sha256", DIGEST_SHA256),
         .sha256 = field_digest(reader, doc, "sha256", DIGEST_SHA256),
+        .weights_sha256 = read_weights_digest(reader, kept, more),
         .lacks_digest = field_flag(reader, more, "lacks_digest"),
         .digest_matches = field_flag(reader, more, "digest_matches"),
         .digest_is_listed = doc_get(doc, "digest_listed") && field_flag(reader, doc, "digest_listed"),
@@ -250,6 +259,7 @@ PublishedEntry read_published(const FieldReader *reader, Arena *kept, const Doc 
                  .path = field_text(reader, item->value, "path"),
                  .is_in_folder = field_flag(reader, item->value, "is_in_folder"),
                  .role = role_named(field_word(reader, item->value, "role")),
+                 .weights_sha256 = read_weights_digest(reader, kept, item->value),
                  .bytes = field_count(reader, item->value, "bytes"),
                  .digest =
                      field_digest(reader, item->value, "digest", field_algorithm(reader, item->value, "algorithm")),

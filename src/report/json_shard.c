@@ -75,6 +75,8 @@ static void write_files(JsonWriter *writer, const EntryResult *result)
         json_number(writer, "sha256_line", file->sha256_line);
         if (file->other_digests)
             write_other_digests(writer, file->other_digests);
+        if (file->weights_sha256)
+            json_digest(writer, "weights_sha256", file->weights_sha256);
         json_bool(writer, "lacks_digest", file->lacks_digest);
         json_bool(writer, "digest_matches", file->digest_matches);
         json_close(writer, '}');
@@ -175,6 +177,8 @@ static void write_published(JsonWriter *writer, const PublishedEntry *entry)
         json_count(writer, "bytes", file->bytes);
         json_string(writer, "algorithm", digest_algorithm_name(file->digest.algorithm));
         json_digest(writer, "digest", &file->digest);
+        if (file->weights_sha256)
+            json_digest(writer, "weights_sha256", file->weights_sha256);
         json_close(writer, '}');
     }
     json_close(writer, ']');

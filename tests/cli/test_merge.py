@@ -82,6 +82,16 @@ class AsOneRun(Shards):
         self.assert_as_one_run("--baseline", "old.json", "--baseline", "older.json",
                                rules=("baseline-changed", "baseline-removed"))
 
+    def test_weights_saved_again_since_the_baseline(self):
+        save_safetensors(self.root / "a/model.safetensors", layers(1), {"note": "a"})
+        save_safetensors(self.root / "b/model.safetensors", layers(2), {"note": "a"})
+        self.create().exits(0)
+        copy(self.manifest, self.top / "old.json")
+        save_safetensors(self.root / "b/model.safetensors", layers(2), {"note": "b"})
+        self.create("--force").exits(0)
+        paths = self.assert_as_one_run("--baseline", "old.json", counts=(2,))
+        self.json("merge", *paths).fails("baseline-changed", cause="same-weights")
+
     def test_causes_that_involve_other_entries(self):
         scales_release(self.root)
         swap(self.root / "small/model.pt", self.root / "base/model.pt")

@@ -13,7 +13,7 @@ import time
 
 from harness import HANG_SECONDS, PROGRAM, Case
 from releases import (change, checkpoint, editing, floats, lfs_pointer, load_json, poked, replace, save_model,
-                      save_torch, scales_release, write)
+                      save_torch, scales_release, sharded_model, write)
 from signing import AUTHORITY, CODE_SIGNING, HASHES, Key, contents_of, framed, openssl, statement, write_bundle
 
 TLS_ONLY = "keyUsage=digitalSignature\nextendedKeyUsage=serverAuth\n"
@@ -209,6 +209,16 @@ class Requiring(Signing):
         change(self.root / "base/model.pt", lambda data: data[:-1] + b"x")
         self.breaks(self.check(), "digest-mismatch")
         self.assertEqual(self.verify().fails("digest-mismatch").report["signature"]["status"], "skipped")
+
+    def test_its_digests_are_preferred_to_a_shard_index(self):
+        self.clear()
+        sharded_model(self.root)
+        self.holds(self.sign())
+        self.assertEqual(self.holds(self.check()).report["manifest"]["dialect"], "signature")
+        change(min(self.root.glob("*.safetensors")), lambda data: data[:-4] + bytes(4))
+        self.verify().fails("digest-mismatch")
+        write(self.bundle, "junk")
+        self.assertNotEqual(self.verify().exits(0).report["manifest"]["dialect"], "signature")
 
     def test_with_no_key_it_is_only_mentioned(self):
         self.assertEqual(self.verify("--strict").is_clean().report["signature"]["status"], "skipped")
