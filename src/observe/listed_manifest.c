@@ -52,7 +52,7 @@ typedef struct {
     const char *commit; /* of the first record */
     bool has_several_commits;
     Map interrupted; /* the tags of files whose download began and did not end */
-} Download;
+} LocalCopy;
 
 /* A file's tag is its SHA-256 if it is large, and its git id if not. */
 static Digest digest_of_tag(const char *tag)
@@ -62,7 +62,7 @@ static Digest digest_of_tag(const char *tag)
 }
 
 /* The tag is one of the parts of such a name, between dots. */
-static void note_if_incomplete(Download *download, const char *name)
+static void note_if_incomplete(LocalCopy *download, const char *name)
 {
     if (!ends_with_nocase(name, ".incomplete"))
         return;
@@ -73,7 +73,7 @@ static void note_if_incomplete(Download *download, const char *name)
 }
 
 /* Its lines are the commit, the tag and a time. */
-static void read_record(Download *download, const char *record_path, const char *path)
+static void read_record(LocalCopy *download, const char *record_path, const char *path)
 {
     Arena *arena = download->arena;
     const Node *node = tree_resolve(download->tree, record_path, false).node;
@@ -94,7 +94,7 @@ static void read_record(Download *download, const char *record_path, const char 
 }
 
 /* A snapshot's file is a link to a blob that is named by its tag. That blob may be a link to one that is not. */
-static void read_link(Download *download, const Node *link, const char *path)
+static void read_link(LocalCopy *download, const Node *link, const char *path)
 {
     char target[PATH_MAX];
     Tree *tree = download->tree;
@@ -107,7 +107,7 @@ static void read_link(Download *download, const Node *link, const char *path)
 }
 
 /* `records` is the path of the folder that they start at, or NULL in a snapshot. */
-static void read_folder(Download *download, Node *folder, const char *records, const char *path, size_t depth)
+static void read_folder(LocalCopy *download, Node *folder, const char *records, const char *path, size_t depth)
 {
     Arena *arena = download->arena;
     tree_list(download->tree, folder);
@@ -127,7 +127,7 @@ static void read_folder(Download *download, Node *folder, const char *records, c
 }
 
 /* The files of the whole commit, which huggingface_hub 1.22 and later keep. NULL if they are not known. */
-static const Doc *files_of_commit(const Download *download, const char *owner)
+static const Doc *files_of_commit(const LocalCopy *download, const char *owner)
 {
     if (!download->commit || download->has_several_commits)
         return NULL;
@@ -146,7 +146,7 @@ static const Doc *files_of_commit(const Download *download, const char *owner)
 }
 
 /* A file that was never asked for is no fault, since downloads may be filtered; one that was begun is. */
-static void compare_with_commit(Download *download, const Doc *files)
+static void compare_with_commit(LocalCopy *download, const Doc *files)
 {
     Loader *loader = &download->loader;
     Strings absent = {0};
@@ -176,7 +176,7 @@ static const char *snapshot_commit(const Tree *tree)
     return digest_parse_git(rest).known ? rest : NULL;
 }
 
-static void read_snapshot(Download *download)
+static void read_snapshot(LocalCopy *download)
 {
     Tree *tree = download->tree;
     read_folder(download, &tree->root, NULL, "", 0);
@@ -191,7 +191,7 @@ static void read_snapshot(Download *download)
 Manifest *manifest_of_download(Tree *tree, const char *folder, Fault *fault)
 {
     Arena *arena = tree->arena;
-    Download download = {.tree = tree, .arena = arena, .commit = snapshot_commit(tree)};
+    LocalCopy download = {.tree = tree, .arena = arena, .commit = snapshot_commit(tree)};
     Node *records = download.commit ? NULL : tree_resolve(tree, DOWNLOAD_FOLDER "/download", false).node;
     if (!download.commit && (!records || records->kind != NODE_FOLDER))
         return NULL;

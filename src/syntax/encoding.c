@@ -8,27 +8,27 @@
 typedef struct {
     size_t width, bom;
     bool big_endian;
-} Scheme;
+} UnicodeForm;
 
-static Scheme detect_scheme(const uint8_t *bytes, size_t length)
+static UnicodeForm detect_scheme(const uint8_t *bytes, size_t length)
 {
     if (length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0)
-        return (Scheme){1, 3, false};
+        return (UnicodeForm){1, 3, false};
     for (size_t width = 4; width >= 2; width /= 2) {
         for (int big_endian = 0; big_endian < 2 && length >= 2 * width; big_endian++) {
             uint64_t first = load_ordered(bytes, width, big_endian);
             uint64_t second = load_ordered(bytes + width, width, big_endian);
             if (first == 0xfeff && (width == 2 || second <= 0x10ffff))
-                return (Scheme){width, width, big_endian};
+                return (UnicodeForm){width, width, big_endian};
             /* Without a BOM: a manifest or a config opens with ASCII. */
             if (first && first < 0x80 && second && second < 0x80)
-                return (Scheme){width, 0, big_endian};
+                return (UnicodeForm){width, 0, big_endian};
         }
     }
-    return (Scheme){1, 0, false};
+    return (UnicodeForm){1, 0, false};
 }
 
-static bool convert_wide(Scheme scheme, const uint8_t *bytes, size_t length, char *out, size_t *written)
+static bool convert_wide(UnicodeForm scheme, const uint8_t *bytes, size_t length, char *out, size_t *written)
 {
     for (size_t at = 0; at < length; at += scheme.width) {
         if (length - at < scheme.width)
@@ -64,7 +64,7 @@ static void unify_line_ends(char *text)
 
 char *decode_text(Arena *arena, const uint8_t *bytes, size_t length, Fault *fault)
 {
-    Scheme scheme = detect_scheme(bytes, length);
+    UnicodeForm scheme = detect_scheme(bytes, length);
     bytes += scheme.bom;
     length -= scheme.bom;
     char *text = arena_alloc(arena, (scheme.width == 1 ? length : length / 2 * 3) + 1, 1);
