@@ -23,7 +23,7 @@ static Counts count_tensors(const EntryDiff *entry)
             counts.renamed_and_changed++;
         if (tensor->status == DIFF_CHANGED && tensor->difference)
             difference_join(&counts.changes, tensor->difference);
-        if (tensor->status != DIFF_CAST)
+        if (tensor->status != DIFF_CAST || !tensor->a || !tensor->b || !tensor->difference)
             continue;
         counts.overflows = saturating_add(counts.overflows, tensor->difference->non_finite);
         if (counts.by_status[DIFF_CAST] == 1)

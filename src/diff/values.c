@@ -23,9 +23,11 @@ static bool are_equal_scalars(const Doc *a, const Doc *b)
 
 static const char *describe(Arena *arena, const Doc *value)
 {
-    if (doc_is(value, DOC_LIST))
+    if (!value)
+        return NULL;
+    if (value->kind == DOC_LIST)
         return text_format(arena, "a list of %s", show_grouped(value->count).text);
-    return value ? doc_describe(arena, value) : NULL;
+    return doc_describe(arena, value);
 }
 
 static const char *key_within(Arena *arena, const char *key, const char *part)
