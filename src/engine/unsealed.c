@@ -56,6 +56,9 @@ Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const 
         return NULL;
     forget_digests(manifest);
     note_left_out(arena, &draft.left_out, manifest);
+    if (plan->release->lacks_listing)
+        PUSH(arena, &manifest->unchecked,
+             (Unchecked){.what = "a config, or any other file beside it", .why = "HTTP has no listing"});
     manifest->path = *path ? path : ".";
     manifest->dialect = "none";
     plan->leaves_strays = true;

@@ -9,6 +9,7 @@
 #include "engine/unsealed.h"
 #include "names/classify.h"
 #include "observe/discover.h"
+#include "observe/listed_manifest.h"
 #include "observe/plan.h"
 #include "store/remote.h"
 
@@ -204,11 +205,30 @@ static bool accept_store(ckptcheck_result *result, const Plan *plan, const Manif
     return !result->error;
 }
 
+/* A copy of a repository could lack these, or have them altered, and still agree with the manifest. */
+static void note_only_listed(Arena *kept, const Plan *plan, const char *path, const Manifest *manifest, Report *report)
+{
+    enum { MOST_NAMED = 8 };
+    const RemotePlace *place = plan->options->root && is_url(path) ? remote_open(plan->options->network, path) : NULL;
+    if (!place || place->file || !place->store->catalog)
+        return;
+    Strings paths = catalog_files_left_out(plan->arena, place->store->catalog, manifest);
+    if (paths.count)
+        PUSH(kept, &report->not_checked,
+             (NotChecked){text_clone(kept, text_list(plan->arena, &paths, MOST_NAMED)),
+                          "in the repository, and not named by its manifest"});
+}
+
 static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path, const Options *options)
 {
     Manifests baselines = {0};
     if (!load_baselines(result, arena, options, &baselines))
         return NULL;
+    if (options->revisions.count && requires_signature(options)) {
+        refuse(result, "--revisions cannot be combined with --public-key or --ca, since each revision has a signature "
+                       "of its own: verify each by itself, as hf://OWNER/NAME@REVISION");
+        return NULL;
+    }
     if (options->revisions.count) {
         const RemotePlace *place = remote_open_revisions(options->network, path, &options->revisions);
         if (!place)
@@ -223,6 +243,8 @@ static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, co
         return NULL;
     plan->algorithms = algorithms_in(&baselines);
     Report *report = check_in_batches(&result->arena, plan, manifest, &baselines);
+    if (report)
+        note_only_listed(&result->arena, plan, path, manifest, report);
     if (report && options->shard.count)
         record_shard(&result->arena, report, options, manifest, &baselines);
     return report;

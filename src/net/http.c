@@ -86,6 +86,10 @@ static bool check_range(Transfer *transfer, const Exchange *exchange)
                                              "the server said that it has %s bytes, and then %s: it may be changing, "
                                              "so try again once uploads have finished",
                                              show_grouped(expected.value).text, show_grouped(size.value).text));
+    const HttpRequest *request = transfer->request;
+    const char *version = request->version ? header_value(&exchange->headers, request->version_header) : NULL;
+    if (version && !text_is(version, request->version))
+        return give_up(transfer, "it changed while it was read; try again once uploads have finished");
     transfer->reply->size = size;
     transfer->is_range_checked = true;
     return true;

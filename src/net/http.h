@@ -28,6 +28,7 @@ typedef struct {
     uint8_t *buffer;
     ByteRange range;
     Count size;
+    const char *version_header, *version; /* where a reply has that header, it must have that value; or NULL */
 } HttpRequest;
 
 typedef struct {

@@ -40,7 +40,31 @@ Manifest *manifest_of_catalog(Arena *arena, const char *path, const Catalog *cat
     EACH (const CatalogFile, file, &catalog->files)
         add_file(&loader, file->path, count_of(file->size), file->advertised ? *file->advertised : (Digest){0});
     loader.manifest->revisions = catalog->revisions;
+    if (catalog->revisions.count)
+        loader_leave_unchecked(&loader, "what a revision's own manifest says",
+                               "each is held to its listing; verify a revision by itself to check its manifest", 0);
     return finish_manifest(&loader);
+}
+
+Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manifest *manifest)
+{
+    Map named = {0};
+    for (size_t i = 0; i < manifest->entries.count; i++) {
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files) {
+            const char *folder = claim->folder ? claim->folder : manifest->traits.label_folder;
+            map_add(arena, &named, claim->path);
+            if (folder)
+                map_add(arena, &named, path_join(arena, folder, claim->path));
+        }
+    }
+    const char *own_path = path_beneath(manifest->path, catalog->store.real_root);
+    if (own_path)
+        map_add(arena, &named, own_path);
+    Strings paths = {0};
+    EACH (const CatalogFile, file, &catalog->files)
+        if (!map_get(&named, file->path))
+            PUSH(arena, &paths, file->path);
+    return paths;
 }
 
 /* ---- Downloads ---- */

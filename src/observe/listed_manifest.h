@@ -8,6 +8,9 @@
 /* An entry for each file, with its size and advertised digest. NULL when out of memory. */
 Manifest *manifest_of_catalog(Arena *arena, const char *path, const Catalog *catalog);
 
+/* The listed files that a manifest among them does not name, itself aside. */
+Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manifest *manifest);
+
 /* For the root of a download or of a cache's snapshot, which the user spelt `folder`. NULL if it has no records. */
 Manifest *manifest_of_download(Tree *tree, const char *folder, Fault *fault);
 

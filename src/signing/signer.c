@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 
 #include "store/local_path.h"
+#include "store/remote.h"
 
 /* A file that an option names. It may be a secret, so it is wiped when it has been used. */
 typedef struct {
@@ -17,6 +18,10 @@ typedef struct {
 static bool key_file_read(KeyFile *file, const char *option, const char *path)
 {
     *file = (KeyFile){.option = option, .path = path};
+    if (is_url(path)) {
+        file->path = "is a URL";
+        return fail(&file->fault, FAULT_IO, "a key, an authority or a passphrase must be a local file");
+    }
     file->bytes = local_read_all(&file->arena, path, FOLLOW_LINK, LIMIT_KEY_BYTES, &file->text.length, &file->fault);
     file->text.data = file->bytes;
     return file->bytes != NULL;

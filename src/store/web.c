@@ -9,6 +9,9 @@ typedef struct {
     const char *subject;
     const char *condition; /* a header that holds every read to the version that was measured, or NULL */
     Count size;            /* unknown if there is no such file */
+
+    /* The header that named that version, and its value, since a server may ignore the condition; or NULL. */
+    const char *version_header, *version;
 } WebFile;
 
 typedef struct {
@@ -38,6 +41,9 @@ static bool ask_for_size(const WebStore *web, Arena *arena, WebFile *file)
         file->condition = text_format(arena, "If-Match: %s", tag);
     else if (time)
         file->condition = text_format(arena, "If-Unmodified-Since: %s", time);
+    bool goes_by_tag = tag && (*tag == '"' || !time);
+    file->version_header = goes_by_tag ? "etag" : "last-modified";
+    file->version = goes_by_tag ? tag : time;
     return true;
 }
 
@@ -74,6 +80,8 @@ static int read_range(const StoreFile *file, ByteRange range, uint8_t *buffer)
     HttpRequest request = {
         .url = found->url, .subject = found->subject, .header = found->condition, .range = range, .size = found->size};
     request.buffer = buffer;
+    request.version_header = found->version_header;
+    request.version = found->version;
     Arena arena = {0};
     HttpReply reply;
     bool is_read = http_send(network, &arena, &request, &reply) &&

@@ -83,6 +83,22 @@ class Verifying(RemoteCase):
         self.verify("--revisions", "step*", path=f"{URL}@main").refuses("cannot be combined")
         self.verify("--revisions", "step*").refuses("needs a repository")
 
+    def test_revisions_do_not_pass_for_their_manifests_or_signatures(self):
+        scales_release(self.root)
+        self.start_hub()
+        run = self.verify("--revisions", "main", path=URL).exits(0)
+        self.assertIn("what a revision's own manifest says", [gap["what"] for gap in run.report["not_checked"]])
+        self.verify("--revisions", "main", "--public-key", Key(self.top).public, path=URL).refuses("each by itself")
+
+    def test_a_copy_is_not_checked_for_what_the_manifest_leaves_out(self):
+        save_model(self.root / "model.safetensors")
+        self.create().exits(0)
+        shutil.copytree(self.root, self.top / "copy")
+        write(self.root / "modeling.py", "pass\n")
+        self.start_hub()
+        gaps = self.verify("--root", "copy", path=URL).exits(0).report["not_checked"]
+        self.assertEqual([gap["what"] for gap in gaps if "in the repository" in gap["why"]], ["modeling.py"])
+
     def test_a_repository_is_a_baseline(self):
         save_model(self.root / "model.safetensors")
         self.start_hub()

@@ -35,6 +35,18 @@ class Releases(RemoteCase):
         self.assertNotIn("unseen", self.verify(path=f"{self.folder}/absent?unseen").refuses("no such file").err)
         self.assertNotIn("unseen", self.verify(path=self.folder.replace("//", "//me:unseen@")).refuses("password").err)
 
+    def test_no_complaint_shows_a_secret_of_a_url(self):
+        scales_release(self.root)
+        url = self.folder.replace("//", "//me:unseen@") + "/k?t=unseen"
+        for arguments, words in {(url,): r"//\.\.\.@127.*/k\?\.\.\.' is a second", (f"--rot={url}",): "unknown option",
+                                 ("--public-key", url): "local file", ("--ca", url): "local file"}.items():
+            self.assertNotIn("unseen", self.program("verify", "release", *arguments).refuses(words).err)
+
+    def test_a_file_with_no_manifest_says_that_its_config_is_unseen(self):
+        save_safetensors(self.root / "model.safetensors", {"w": floats(2)})
+        run = self.verify("--no-manifest", path=f"{self.folder}/model.safetensors").exits(0)
+        self.assertIn("a config, or any other file beside it", [gap["what"] for gap in run.report["not_checked"]])
+
     def test_an_index_leads_to_its_shards(self):
         index = sharded_model(self.root)
         self.assertEqual(len(self.verify(path=f"{self.folder}/{index.name}").exits(0).finds().files), 3)
@@ -120,6 +132,15 @@ class Trouble(RemoteCase):
                 self.model.write_bytes(self.data[::-1])
 
         self.run_with(replace).refuses("changed while it was read")
+
+    def test_a_replacement_is_seen_though_the_server_ignores_conditions(self):
+        for name, form in (("ETag", '"{}"'), ("ETag", 'W/"{}"'), ("Last-Modified", "Mon, 01 Jan 2024 00:00:0{} GMT")):
+            def replace(request):
+                is_new = request.headers["Range"] != "bytes=0-0"
+                return request.send_range(self.data[::-1] if is_new else self.data, {name: form.format(int(is_new))})
+
+            self.run_with(replace).refuses("changed while it was read")
+            self.run_with(lambda request: request.send_range(self.data, {name: form.format(0)})).is_clean()
 
     def test_tls_is_verified_and_never_given_up(self):
         certificate, key = self.top / "server.pem", self.top / "server.key"
