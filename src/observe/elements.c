@@ -9,6 +9,7 @@
 
 /* Work is counted in bytes of a plain read. A gap of less than a read's cost is read through. */
 enum { WINDOW_BYTES = 64 << 10, COST_OF_A_READ = 4096, COST_OF_GATHERING = 8, PAGE_BYTES = 4096 };
+enum { AHEAD_BYTES = 8 * ELEMENT_CHUNK_BYTES };
 
 typedef struct {
     uint64_t count;
@@ -41,6 +42,26 @@ static bool read_deflated(ElementReader *reader, uint64_t offset, uint8_t *out, 
            stream_read(stream, out, length);
 }
 
+/* The range fits the file, and is no longer than a chunk. */
+static bool read_with_what_follows(ElementReader *reader, uint64_t offset, uint8_t *out, size_t length)
+{
+    if (!reader->ahead)
+        reader->ahead = arena_alloc(reader->arena, AHEAD_BYTES, 1);
+    uint8_t *ahead = reader->ahead;
+    if (!ahead)
+        return false;
+    if (offset < reader->ahead_range.offset || offset + length > range_end(reader->ahead_range)) {
+        uint64_t end = min_u64(range_end(reader->tensor->placement->range), reader->source->size);
+        size_t wanted = (size_t)min_u64(max_u64(end, offset + length) - offset, AHEAD_BYTES);
+        reader->ahead_range = (ByteRange){0};
+        if (!reader->source->read_at(reader->source, offset, ahead, wanted, reader->fault))
+            return false;
+        reader->ahead_range = (ByteRange){offset, wanted};
+    }
+    memcpy(out, ahead + (offset - reader->ahead_range.offset), length);
+    return true;
+}
+
 static bool read_placed(ElementReader *reader, uint64_t offset, uint8_t *out, size_t length)
 {
     const Placement *placement = reader->tensor->placement;
@@ -51,6 +72,8 @@ static bool read_placed(ElementReader *reader, uint64_t offset, uint8_t *out, si
         return read_deflated(reader, offset, out, length);
     if (!range_fits(offset, length, reader->source->size))
         return fail(reader->fault, FAULT_TRUNCATED, "it ends before the tensor %.200s", reader->tensor->name);
+    if (reader->reads_ahead && !placement->strides)
+        return read_with_what_follows(reader, offset, out, length);
     return reader->source->read_at(reader->source, offset, out, length, reader->fault);
 }
 
@@ -181,7 +204,7 @@ void elements_start(ElementReader *reader, Source *source, const Tensor *tensor)
     reader->inflating.source = reader->source = source;
     reader->tensor = tensor;
     reader->next = reader->block_first = reader->block_end = 0;
-    reader->window_range = (ByteRange){0};
+    reader->window_range = reader->ahead_range = (ByteRange){0};
 }
 
 const uint8_t *elements_next(ElementReader *reader, size_t count)

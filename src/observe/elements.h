@@ -15,12 +15,13 @@ typedef struct {
     _Atomic uint64_t done;
 } ReadWork;
 
-/* Set the first four members. It keeps its buffers from one tensor to the next, and must not move. */
+/* Set the first five members. It keeps its buffers from one tensor to the next, and must not move. */
 typedef struct {
     Arena *arena;
     Fault *fault;
     ReadWork *work;
     size_t block_bytes; /* in which strided elements are put in order; ELEMENT_CHUNK_BYTES or more */
+    bool reads_ahead;   /* within a plain tensor, where each read is a request to a server */
 
     const Tensor *tensor;
     Source *source;
@@ -31,6 +32,8 @@ typedef struct {
     uint64_t block_first, block_end; /* units */
     ByteRange window_range;          /* within the tensor's placement */
     size_t window_bytes;             /* how much is worth reading at once */
+    uint8_t *ahead;
+    ByteRange ahead_range; /* within the file */
 } ElementReader;
 
 /* The tensor must have a placement in the source. */

@@ -210,6 +210,8 @@ static void work(void *context, size_t worker)
         side->file.session = &sessions[i % 2];
         side->reader =
             (ElementReader){.arena = &scratch, .fault = &slots[i / 2].fault, .block_bytes = round->block_bytes};
+        const Store *store = sessions[i % 2].store;
+        side->reader.reads_ahead = store && store->is_remote;
     }
     const Options *options = round->plans[0]->options;
     while (slots && !scratch.failed && !arena->failed && !options_are_cancelled(options) && step(round, slots, arena))

@@ -47,6 +47,16 @@ class Releases(RemoteCase):
         run = self.verify("--no-manifest", path=f"{self.folder}/model.safetensors").exits(0)
         self.assertIn("a config, or any other file beside it", [gap["what"] for gap in run.report["not_checked"]])
 
+    def test_the_weights_of_a_changed_file_are_read_in_large_blocks(self):
+        tensors = {"a": floats(3), "w": floats((1 << 19) + 5), "z": floats(7)}
+        save_safetensors(self.root / "model.safetensors", tensors)
+        self.create().exits(0)
+        save_safetensors(self.root / "model.safetensors", dict(reversed(tensors.items())))
+        ranges = []
+        self.server.intercept = lambda request: ranges.append(request.headers["Range"][len("bytes="):].split("-"))
+        self.verify(path=f"{self.folder}/manifest.json").fails("digest-mismatch", cause="same-weights")
+        self.assertNotIn(128 << 10, [int(last) + 1 - int(first) for first, last in ranges])
+
     def test_an_index_leads_to_its_shards(self):
         index = sharded_model(self.root)
         self.assertEqual(len(self.verify(path=f"{self.folder}/{index.name}").exits(0).finds().files), 3)
