@@ -202,6 +202,7 @@ static void work(void *context, size_t worker)
     Arena *arena = &round->arenas[worker];
     Arena scratch = {0};
     StoreSession sessions[2];
+    const Options *options = round->plans[0]->options;
     for (size_t i = 0; i < 2; i++)
         sessions[i] = (StoreSession){.store = round->plans[i] ? round->plans[i]->tree.store : NULL, .arena = &scratch};
     MeasureSlot *slots = NEW_ARRAY(&scratch, MeasureSlot, round->slots);
@@ -213,7 +214,6 @@ static void work(void *context, size_t worker)
         const Store *store = sessions[i % 2].store;
         side->reader.reads_ahead = store && store->is_remote;
     }
-    const Options *options = round->plans[0]->options;
     while (slots && !scratch.failed && !arena->failed && !options_are_cancelled(options) && step(round, slots, arena))
         progress_update(&round->progress, round->bytes_done, round->bytes_total);
     for (size_t i = 0; slots && i < 2 * round->slots; i++)
@@ -245,7 +245,7 @@ static bool needs_large_blocks(const Measurement *measurement)
 {
     for (size_t i = 0; i < 2; i++) {
         const Tensor *tensor = measurement->tensors[i];
-        if (tensor && tensor->bytes > SMALL_BLOCK_BYTES && tensor->placement->strides)
+        if (tensor && tensor->bytes > SMALL_BLOCK_BYTES && tensor->placement && tensor->placement->strides)
             return true;
     }
     return false;
@@ -316,8 +316,11 @@ void measure_tensors(Plan *const plans[2], Measurements *measurements, bool with
     run_round(&round, measurements->items + plain, measurements->count - plain,
               (size_t)min_u64(workers, WORKERS_WITH_LARGE_BLOCKS));
     progress_stop(&round.progress);
-    for (size_t side = 0; side < 2 && plans[side] && !options_are_cancelled(plans[0]->options); side++)
-        recheck_files(plans[side], side, measurements);
+    if (!options_are_cancelled(plans[0]->options)) {
+        recheck_files(plans[0], 0, measurements);
+        if (plans[1])
+            recheck_files(plans[1], 1, measurements);
+    }
     if (options_are_cancelled(plans[0]->options))
         arena_fail(plans[0]->arena, "cancelled");
 }

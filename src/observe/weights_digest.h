@@ -21,6 +21,6 @@ Tensors tensors_by_name(Arena *arena, const Tensors *tensors);
 Digest weights_digest_of(const Tensors *sorted);
 
 /* Reads the tensors of some of the plan's models again, and sets `weights_sha256` or `why_no_weights_sha256`. */
-void observe_weights_digests(Plan *plan, const ModelList *models, bool with_statistics);
+void observe_weights_digests(Plan *plan, const ModelList *wanted, bool with_statistics);
 
 #endif
