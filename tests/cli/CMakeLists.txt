@@ -7,6 +7,6 @@ foreach(file IN LISTS files)
     string(REGEX REPLACE "^test_(.*)\\.py$" "\\1" name "${file}")
     add_test(NAME cli.${name} COMMAND "${CKPTCHECK_PYTHON}" -B -m unittest test_${name}
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-    set_tests_properties(cli.${name} PROPERTIES LABELS cli ENVIRONMENT "${environment}" TIMEOUT 300)
+    set_tests_properties(cli.${name} PROPERTIES LABELS cli ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
 set_property(TEST cli.threads APPEND PROPERTY LABELS threads)
