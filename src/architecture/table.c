@@ -14,7 +14,11 @@ static const char *const table_end = table + sizeof table - 1;
 
 static TableBlock block_at(const char *start)
 {
-    const char *end = strstr(start, "\n\n");
+    /* Not strstr, for which a sanitizer measures all the rest of the table. */
+    const char *end = strchr(start, '\n');
+    while (end && end[1] != '\n')
+        end = strchr(end + 1, '\n');
+
     return end ? (TableBlock){start, (size_t)(end - start) + 1} : (TableBlock){0};
 }
 
