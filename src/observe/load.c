@@ -1,6 +1,15 @@
 #include "observe/load.h"
 
+#include "base/number.h"
+
 enum { SWAP_MARGIN = 8 << 20 };
+
+size_t load_read_ahead_share(const ReadAheadBudget *budget, uint64_t size)
+{
+    size_t half = budget->bytes / 2;
+    double part = (double)min_u64(size, budget->longest) / (double)max_u64(budget->together, 1);
+    return half / budget->sections + (size_t)((double)half * part);
+}
 
 bool load_is_dominated_by(const Load *load, uint64_t size)
 {

@@ -14,6 +14,16 @@ typedef struct {
     size_t free_workers;     /* that have no section */
 } Load;
 
+/* The memory for reading ahead of a slow store, and the sections that can be in progress at once. */
+typedef struct {
+    size_t bytes;
+    size_t sections;
+    uint64_t longest, together; /* the largest size of one of them, and of all */
+} ReadAheadBudget;
+
+/* Half is shared evenly and half by size, so that a large file among small ones has most of the connections. */
+size_t load_read_ahead_share(const ReadAheadBudget *budget, uint64_t size);
+
 /* A section that will outlast all other work: its worker does nothing but hash it, and the others read for it. */
 bool load_is_dominated_by(const Load *load, uint64_t size);
 

@@ -7,6 +7,9 @@ enum { SMALLEST_FILE_WITH_PIECES = 64 << 20, SMALLEST_PIECE = 8 << 20, MOST_PIEC
 /* Other writers may record smaller pieces, or more. Neighbours then share a section of the pass. */
 enum { SMALLEST_SECTION = 4096, MOST_SECTIONS = 1024 };
 
+/* A section keeps its own requests in flight, so it must be long enough for many. */
+enum { SMALLEST_REMOTE_SECTION = 64 << 20 };
+
 static uint64_t count_pieces(uint64_t file_bytes, uint64_t piece_bytes)
 {
     return file_bytes ? (file_bytes - 1) / piece_bytes + 1 : 1;
@@ -37,12 +40,15 @@ PieceChain chain_to_record(Arena *arena, uint64_t file_bytes)
     return chain.recorded ? chain : (PieceChain){0};
 }
 
-uint64_t chain_stride(const PieceChain *chain)
+uint64_t section_bytes(uint64_t piece_bytes, uint64_t file_bytes, bool is_remote)
 {
-    if (!chain->is_broken)
-        return UINT64_MAX;
-    uint64_t least = max_u64(SMALLEST_SECTION, chain->file_bytes / MOST_SECTIONS);
-    return count_pieces(least, chain->piece_bytes) * chain->piece_bytes;
+    uint64_t least = max_u64(is_remote ? SMALLEST_REMOTE_SECTION : SMALLEST_SECTION, file_bytes / MOST_SECTIONS);
+    return count_pieces(least, piece_bytes) * piece_bytes;
+}
+
+uint64_t chain_stride(const PieceChain *chain, bool is_remote)
+{
+    return chain->is_broken ? section_bytes(chain->piece_bytes, chain->file_bytes, is_remote) : UINT64_MAX;
 }
 
 /* Of the state between two pieces, in a row of states. */

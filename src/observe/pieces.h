@@ -27,8 +27,11 @@ PieceChain chain_to_check(Arena *arena, const Pieces *pieces, uint64_t file_byte
 /* Plain for a file that is too small to gain by pieces. */
 PieceChain chain_to_record(Arena *arena, uint64_t file_bytes);
 
+/* The size of a section of the pass: one piece, or several neighbours. */
+uint64_t section_bytes(uint64_t piece_bytes, uint64_t file_bytes, bool is_remote);
+
 /* Where the pass may be cut, for pass_start. */
-uint64_t chain_stride(const PieceChain *chain);
+uint64_t chain_stride(const PieceChain *chain, bool is_remote);
 
 /* Starts a hash at the start of a piece. */
 void chain_enter(const PieceChain *chain, uint64_t offset, Sha256 *hash);

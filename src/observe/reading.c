@@ -33,7 +33,10 @@ bool reading_is_whole(const OpenJob *open)
 uint64_t reading_longest_section(const OpenJob *open)
 {
     const Pieces *pieces = pieces_of(open->job);
-    return pieces && pieces_fit(pieces, open->file.size) ? min_u64(pieces->bytes, open->file.size) : open->file.size;
+    uint64_t size = open->file.size;
+    if (!pieces || !pieces_fit(pieces, size))
+        return size;
+    return min_u64(section_bytes(pieces->bytes, size, open->file.store->is_remote), size);
 }
 
 /* ---- The steps of every reading ---- */
@@ -119,7 +122,8 @@ static void add_consumers(JobContext *context, Reading *reading)
 
 static void start_pass(Reading *reading)
 {
-    if (!pass_start(&reading->pass, reading->source.file.size, chain_stride(&reading->chain)))
+    const StoreFile *file = &reading->source.file;
+    if (!pass_start(&reading->pass, file->size, chain_stride(&reading->chain, file->store->is_remote)))
         pass_discard(&reading->pass);
 }
 

@@ -2,6 +2,9 @@
 
 #include "observe/weights_digest.h"
 
+/* The answer only explains a finding, which is not worth a second download of more than this. */
+enum { MOST_BYTES_FETCHED_AGAIN = 16 << 20 };
+
 static const File *file_at(const Plan *plan, const char *path)
 {
     const Job *job = map_get(&plan->jobs_by_path, path);
@@ -34,13 +37,23 @@ static bool has_further_weights(const Model *model)
     return false;
 }
 
+static bool is_costly_to_read_again(const Plan *plan, const Model *model)
+{
+    uint64_t bytes = 0;
+    EACH (const Part, part, &model->parts)
+        if (part->file && (role_holds_weights(part->role) || part->role == ROLE_DATA))
+            bytes = saturating_add(bytes, part->file->found.bytes);
+    return plan->tree.store->is_remote && bytes > MOST_BYTES_FETCHED_AGAIN;
+}
+
 /* `model` is the one that the entry was about, or NULL. */
 static void consider(const Plan *plan, const Entry *recorded, const Model *model, ModelList *wanted)
 {
     if (!recorded || !model || !recorded->weights_sha256.known || !recorded->files.count)
         return;
     model = model_outermost(model);
-    if (has_other_weight_files(plan, recorded, model) && !has_further_weights(model))
+    if (has_other_weight_files(plan, recorded, model) && !has_further_weights(model) &&
+        !is_costly_to_read_again(plan, model))
         PUSH(plan->arena, wanted, model);
 }
 

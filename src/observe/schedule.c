@@ -17,6 +17,9 @@
 
 enum { RING_BYTES_IN_ALL = 32 << 20, READ_AHEAD_BYTES_IN_ALL = 32 << 20, MOST_SLOTS = 16, CHUNKS_A_BURST = 16 };
 
+/* More workers would hash faster than a network delivers, and would leave each too little memory for long requests. */
+enum { REMOTE_READ_AHEAD_BYTES_IN_ALL = 64 << 20, MOST_REMOTE_WORKERS = 8 };
+
 _Static_assert(MOST_SLOTS *CHUNK_BYTES <= CHUNK_LIFE_BYTES, "a chunk must last while it is in the ring");
 
 /* A file that has been probed. It is in use while it has unfinished sections. */
@@ -53,7 +56,7 @@ typedef struct {
     Lane *lanes;        /* two a worker */
     ActiveFile *active; /* as many: a file is probed only when every other active one is in a lane */
     size_t slots;
-    SectionTerms terms;
+    ReadAheadBudget read_ahead;
     Worker *workers;
     uint64_t bytes_total;
     Progress progress;
@@ -180,8 +183,10 @@ static void start_section(Scheduler *scheduler, Lane *lane, ActiveFile *file)
     uint8_t *ring = lane->ring ? lane->ring : aligned_alloc(CHUNK_ALIGNMENT, scheduler->slots * CHUNK_BYTES);
     *lane = (Lane){.file = file, .ring = ring, .state = lane->state, .has_failed = !ring};
     file_source_accept(&file->reading.source, ring ? 0 : ENOMEM);
-    section_start(&lane->section, &file->reading, file->started++, scheduler->terms);
-    lane->unread = lane->unhashed = lane->section.pass->range.length;
+    uint64_t size = file->reading.pass.sections[file->started].range.length;
+    SectionTerms terms = {load_read_ahead_share(&scheduler->read_ahead, size), scheduler->load.pair_gain <= 1};
+    section_start(&lane->section, &file->reading, file->started++, terms);
+    lane->unread = lane->unhashed = size;
 }
 
 static void take_lane(Scheduler *scheduler, Worker *worker, Lane *lane)
@@ -404,24 +409,39 @@ static int compare_longest_first(const void *a, const void *b)
     return compare_u64(reading_longest_section(b), reading_longest_section(a));
 }
 
-static uint64_t expected_sections(const OpenJob *files, size_t count)
+static uint64_t expected_sections(const OpenJob *open)
 {
-    uint64_t sections = 0;
-    for (const OpenJob *open = files; open < files + count; open++)
-        sections += open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
-    return sections;
+    return open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
 }
 
-static Load first_load(const Tree *tree, const OpenJob *files, size_t count, uint64_t sections)
+static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
 {
     Load load = {.pair_gain = 1, .sections_waiting = count};
-    for (size_t i = 0; i < count; i++)
+    uint64_t sections = 0;
+    for (size_t i = 0; i < count; i++) {
         load.bytes_left += files[i].file.size;
+        sections += expected_sections(&files[i]);
+    }
+    size_t workers = tree->store->is_remote ? (size_t)min_u64(tree->workers, MOST_REMOTE_WORKERS) : tree->workers;
     /* One worker to hash each section and one to read for it are all that can be used. */
-    load.workers = load.free_workers = (size_t)min_u64(tree->workers, 2 * sections);
+    load.workers = load.free_workers = (size_t)min_u64(workers, 2 * sections);
     if (sections > load.workers && !tree->options->no_pairing)
         load.pair_gain = sha256_pair_gain();
     return load;
+}
+
+/* The files are in order. */
+static ReadAheadBudget read_ahead_budget(const Store *store, const OpenJob *files, size_t count, size_t lanes)
+{
+    ReadAheadBudget budget = {.bytes = store->is_remote ? REMOTE_READ_AHEAD_BYTES_IN_ALL : READ_AHEAD_BYTES_IN_ALL};
+    for (const OpenJob *open = files; open < files + count && budget.sections < lanes; open++) {
+        uint64_t size = reading_longest_section(open);
+        size_t sections = (size_t)min_u64(expected_sections(open), lanes - budget.sections);
+        budget.sections += sections;
+        budget.longest = max_u64(budget.longest, size);
+        budget.together = saturating_add(budget.together, min_u64(saturating_mul(size, sections), open->file.size));
+    }
+    return budget;
 }
 
 static void run(Scheduler *scheduler, Tree *tree)
@@ -442,8 +462,7 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
 {
     vec_sort(files, count, sizeof *files, compare_longest_first);
     Arena scratch = {0};
-    uint64_t sections = expected_sections(files, count);
-    Load load = first_load(tree, files, count, sections);
+    Load load = first_load(tree, files, count);
     Scheduler scheduler = {
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -454,8 +473,7 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
         .lanes = NEW_ARRAY(&scratch, Lane, 2 * load.workers),
         .active = NEW_ARRAY(&scratch, ActiveFile, 2 * load.workers),
         .slots = load.workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / load.workers, MOST_SLOTS) : 1,
-        .terms = {READ_AHEAD_BYTES_IN_ALL / (size_t)max_u64(min_u64(sections, 2 * load.workers), 1),
-                  load.pair_gain <= 1},
+        .read_ahead = read_ahead_budget(tree->store, files, count, 2 * load.workers),
         .workers = NEW_ARRAY(&scratch, Worker, load.workers),
         .bytes_total = load.bytes_left,
     };

@@ -15,9 +15,8 @@ typedef struct {
     bool uses_hasher;
 } Section;
 
-/* How the sections of one run are read. */
 typedef struct {
-    size_t read_ahead_bytes; /* each one's share, for a slow store */
+    size_t read_ahead_bytes; /* for a slow store */
     bool are_never_paired;   /* so that OpenSSL can hash them */
 } SectionTerms;
 

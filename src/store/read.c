@@ -9,7 +9,7 @@
 
 enum { BATCH_MEMORY = 16 << 20, MOST_IN_FLIGHT = 16 };
 
-/* After this much, the size and depth of the reads are chosen again. */
+/* After this much of a local file, the size and depth of the reads are chosen again. */
 enum { MOST_BYTES_AHEAD = 256 << 20 };
 
 /* Windows end at multiples of their size, where the page cache's large pages do. */
@@ -84,13 +84,6 @@ int store_read_at(const StoreFile *file, const ReadRequest *requests, size_t cou
 
 /* ---- Cursors ---- */
 
-StoreCursor store_cursor(const StoreFile *file, ByteRange range, size_t memory)
-{
-    if (!range.offset && file->store->type->expect_reading_in_order)
-        file->store->type->expect_reading_in_order(file);
-    return (StoreCursor){.file = file, .position = range.offset, .end = range_end(range), .memory = memory};
-}
-
 static int close_window(const StoreCursor *cursor, const uint8_t **window)
 {
     int error = *window ? cursor->file->store->type->unmap(cursor->file, *window) : 0;
@@ -116,7 +109,7 @@ static void start_part(StoreCursor *cursor)
         cursor->window = NULL;
     }
     uint64_t left = cursor->end - cursor->position;
-    cursor->part = (ByteRange){cursor->position, min_u64(left, MOST_BYTES_AHEAD)};
+    cursor->part = (ByteRange){cursor->position, store->is_remote ? left : min_u64(left, MOST_BYTES_AHEAD)};
     if (left > 2 * SMALLEST_BLOCK_BYTES && store_is_slow(store))
         cursor->ahead = read_ahead_start(cursor->file, cursor->part, cursor->memory);
     if (cursor->ahead)
@@ -125,6 +118,17 @@ static void start_part(StoreCursor *cursor)
     cursor->part.length = min_u64(left, to_edge < CHUNK_LIFE_BYTES ? to_edge + WINDOW_BYTES : to_edge);
     if (store->type->map && cursor->part.length >= SMALLEST_WINDOW_BYTES)
         cursor->window = store->type->map(cursor->file, cursor->part);
+}
+
+StoreCursor store_cursor(const StoreFile *file, ByteRange range, size_t memory)
+{
+    if (!range.offset && file->store->type->expect_reading_in_order)
+        file->store->type->expect_reading_in_order(file);
+    StoreCursor cursor = {.file = file, .position = range.offset, .end = range_end(range), .memory = memory};
+    /* The first blocks then travel while the caller waits for those of another cursor. */
+    if (file->store->is_remote)
+        start_part(&cursor);
+    return cursor;
 }
 
 int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *chunk)
@@ -140,11 +144,13 @@ int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *ch
     size_t length = (size_t)min_u64(most, range_end(cursor->part) - offset);
     if (store->largest_read)
         length = (size_t)min_u64(length, store->largest_read);
-    cursor->position += length;
     *chunk = (Chunk){cursor->window ? cursor->window + (offset - cursor->part.offset) : buffer, length};
     if (cursor->ahead)
-        return read_ahead_take(cursor->ahead, buffer, length);
-    return cursor->window ? 0 : store_timed_read(cursor->file, (ByteRange){offset, length}, buffer);
+        error = read_ahead_take(cursor->ahead, buffer, length, chunk);
+    else if (!cursor->window)
+        error = store_timed_read(cursor->file, (ByteRange){offset, length}, buffer);
+    cursor->position += chunk->length;
+    return error;
 }
 
 int store_close_cursor(StoreCursor *cursor)

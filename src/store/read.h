@@ -26,15 +26,7 @@ typedef struct {
     uint64_t last_window_end;
 } StoreCursor;
 
-typedef struct {
-    const uint8_t *data;
-    size_t length;
-} Chunk;
-
 StoreCursor store_cursor(const StoreFile *file, ByteRange range, size_t memory);
-
-/* A chunk that is not in its caller's buffer stays valid until the cursor is this far past its start, or closed. */
-enum { CHUNK_LIFE_BYTES = 2 << 20 };
 
 /* Gives the next bytes: at least one and at most `most`, for which `buffer` has room. Some must be left. */
 int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *chunk);

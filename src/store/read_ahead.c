@@ -1,7 +1,6 @@
 #include "store/read_ahead.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/pool.h"
@@ -20,9 +19,10 @@ typedef struct {
 } Slot;
 
 struct ReadAhead {
+    Arena arena; /* that it lives in, with its blocks */
     const StoreFile *file;
     ByteRange range;
-    uint64_t taken;
+    uint64_t taken, given_back; /* from the start of the range */
     size_t block_bytes, depth, threads;
     pthread_mutex_t lock;
     pthread_cond_t filled, emptied;
@@ -55,15 +55,19 @@ static void *fill_slot(void *argument)
 
 ReadAhead *read_ahead_start(const StoreFile *file, ByteRange range, size_t memory)
 {
-    size_t block = store_block_bytes(file->store);
+    /* However near a server is, each request costs it work, and may count against a quota. */
+    size_t block = file->store->is_remote ? LARGEST_BLOCK_BYTES : store_block_bytes(file->store);
     while (block > SMALLEST_BLOCK_BYTES && block * LEAST_DEPTH > memory)
         block /= 2;
-    size_t depth = (size_t)min_u64(max_u64(memory / block, LEAST_DEPTH), MOST_DEPTH);
+    size_t depth = (size_t)min_u64(max_u64((memory + block / 2) / block, LEAST_DEPTH), MOST_DEPTH);
     depth = (size_t)min_u64(depth, (range.length + block - 1) / block);
-    ReadAhead *ahead = malloc(sizeof *ahead + depth * block);
+    /* An arena asks for huge pages, which spares a fault for every 4 KiB of the blocks. */
+    Arena arena = {0};
+    ReadAhead *ahead = arena_alloc(&arena, 1, sizeof *ahead + depth * block);
     if (!ahead)
         return NULL;
     *ahead = (ReadAhead){
+        .arena = arena,
         .file = file,
         .range = range,
         .block_bytes = block,
@@ -84,29 +88,42 @@ ReadAhead *read_ahead_start(const StoreFile *file, ByteRange range, size_t memor
     return ahead;
 }
 
-int read_ahead_take(ReadAhead *ahead, uint8_t *buffer, size_t length)
+static Slot *slot_at(ReadAhead *ahead, uint64_t offset)
 {
-    while (length) {
-        Slot *slot = &ahead->slots[ahead->taken / ahead->block_bytes % ahead->depth];
-        pthread_mutex_lock(&ahead->lock);
-        while (!slot->is_full)
-            pthread_cond_wait(&ahead->filled, &ahead->lock);
-        pthread_mutex_unlock(&ahead->lock);
-        if (slot->error)
-            return slot->error;
+    return &ahead->slots[offset / ahead->block_bytes % ahead->depth];
+}
 
-        size_t within = (size_t)(ahead->taken % ahead->block_bytes);
-        size_t part = (size_t)min_u64(length, ahead->block_bytes - within);
-        memcpy(buffer, slot->buffer + within, part);
-        buffer += part;
-        length -= part;
-        ahead->taken += part;
-        if (within + part == ahead->block_bytes) {
-            pthread_mutex_lock(&ahead->lock);
-            slot->is_full = false;
-            pthread_cond_broadcast(&ahead->emptied);
-            pthread_mutex_unlock(&ahead->lock);
-        }
+/* Lets the slots whose blocks end by that offset read their next ones. */
+static void give_back(ReadAhead *ahead, uint64_t offset)
+{
+    for (; ahead->given_back + ahead->block_bytes <= offset; ahead->given_back += ahead->block_bytes) {
+        pthread_mutex_lock(&ahead->lock);
+        slot_at(ahead, ahead->given_back)->is_full = false;
+        pthread_cond_broadcast(&ahead->emptied);
+        pthread_mutex_unlock(&ahead->lock);
+    }
+}
+
+int read_ahead_take(ReadAhead *ahead, uint8_t *buffer, size_t most, Chunk *chunk)
+{
+    /* A local file's reading ahead may stop while its chunks are in use, and a small block would be held too long. */
+    bool lends = ahead->file->store->is_remote && ahead->block_bytes > CHUNK_LIFE_BYTES;
+    if (lends && ahead->taken >= CHUNK_LIFE_BYTES)
+        give_back(ahead, ahead->taken - CHUNK_LIFE_BYTES);
+    const Slot *slot = slot_at(ahead, ahead->taken);
+    pthread_mutex_lock(&ahead->lock);
+    while (!slot->is_full)
+        pthread_cond_wait(&ahead->filled, &ahead->lock);
+    pthread_mutex_unlock(&ahead->lock);
+    if (slot->error)
+        return slot->error;
+
+    size_t within = (size_t)(ahead->taken % ahead->block_bytes);
+    *chunk = (Chunk){slot->buffer + within, (size_t)min_u64(most, ahead->block_bytes - within)};
+    ahead->taken += chunk->length;
+    if (!lends) {
+        chunk->data = memcpy(buffer, chunk->data, chunk->length);
+        give_back(ahead, ahead->taken);
     }
     return 0;
 }
@@ -122,5 +139,6 @@ void read_ahead_stop(ReadAhead *ahead)
     pthread_cond_destroy(&ahead->filled);
     pthread_cond_destroy(&ahead->emptied);
     pthread_mutex_destroy(&ahead->lock);
-    free(ahead);
+    Arena arena = ahead->arena;
+    arena_free(&arena);
 }

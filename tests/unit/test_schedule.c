@@ -40,12 +40,22 @@ TEST(a_file_is_put_aside_only_for_one_that_would_end_last)
     assert_false(load_wants_swap(&load, 100 * MIB, 500 * MIB));
 }
 
+TEST(a_large_file_among_small_ones_reads_furthest_ahead)
+{
+    ReadAheadBudget budget = {.bytes = 64 * MIB, .sections = 4, .longest = 130 * MIB, .together = 160 * MIB};
+    assert_int_equal(load_read_ahead_share(&budget, 130 * MIB), 34 * MIB);
+    assert_int_equal(load_read_ahead_share(&budget, 10 * MIB), 10 * MIB);
+    /* A file whose pieces fail starts again as one section. */
+    assert_int_equal(load_read_ahead_share(&budget, 1000 * MIB), 34 * MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_file_dominates_when_the_others_would_finish_first),
         CASE(files_are_paired_only_when_they_outnumber_the_cores),
         CASE(a_file_is_put_aside_only_for_one_that_would_end_last),
+        CASE(a_large_file_among_small_ones_reads_furthest_ahead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
