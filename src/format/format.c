@@ -81,16 +81,17 @@ static const Format *next_bidder(Probe *probe, Bidding *bidding)
 /* Returns whether the format has settled the matter. If it declines the file, nothing that it found is kept. */
 static bool try_format(Probe *probe, Zip *zip)
 {
-    probe->inventory = NEW(probe->arena, Inventory);
-    if (!probe->inventory || !stream_enter(&probe->stream, stored_region(0, probe->source->size)))
+    if (!stream_enter(&probe->stream, stored_region(0, probe->source->size)))
         return true;
+    Inventory found = {0};
+    probe->inventory = &found;
     bool is_read = zip ? probe->format->probe_archive(probe, zip) : probe->format->probe(probe);
-    if (probe->inventory->format) {
+    probe->inventory = found.format ? arena_copy(probe->arena, &found, 1, sizeof found) : NULL;
+    if (found.format) {
         /* A reader that stops without a reason has run out of memory. */
         probe->arena->failed |= !is_read && !probe->fault.kind;
         return true;
     }
-    probe->inventory = NULL;
     probe->pass = (PassPlan){0};
     if (fault_is_of_reading(&probe->fault))
         return true;

@@ -5,7 +5,7 @@
 #include "format/tensor_path.h"
 #include "syntax/hdf5/hdf5.h"
 
-enum { LEAST_USER_BLOCK = 512 };
+enum { LEAST_USER_BLOCK = 512, LARGEST_NEAR_USER_BLOCK = 32 << 10 };
 
 static bool is_named_as_weight(const Hdf5Dataset *dataset)
 {
@@ -85,21 +85,41 @@ bool probe_hdf5_region(Probe *probe, Stream *stream, Region region, Views *views
     return true;
 }
 
+/* A file may open with a block of its owner's, which holds anything, and whose size is a power of two. */
 static Bid bid(const Probe *probe)
 {
     if (probe_starts_with(probe, HDF5_MAGIC, HDF5_MAGIC_BYTES))
         return BID_MAGIC;
-    return word_in_nocase(path_extension(probe->path), "h5 hdf5") ? BID_GUESS : BID_NONE;
+    return probe->source->size > LEAST_USER_BLOCK ? BID_GUESS : BID_NONE;
 }
 
-/* A file may open with a block of its owner's, whose size is a power of two. */
-static bool find_start(Probe *probe, uint64_t *start)
+static bool is_named_as_hdf5(const Probe *probe)
 {
-    uint8_t magic[HDF5_MAGIC_BYTES];
-    for (*start = 0; range_fits(*start, sizeof magic, probe->source->size);
-         *start = max_u64(2 * *start, LEAST_USER_BLOCK)) {
-        if (!stream_enter(&probe->stream, stored_region(*start, sizeof magic)) ||
-            !stream_read(&probe->stream, magic, sizeof magic))
+    return word_in_nocase(path_extension(probe->path), "h5 hdf5");
+}
+
+/* Each look far into a remote file is a request, which text and --quick are spared. */
+static uint64_t largest_user_block(const Probe *probe)
+{
+    bool is_binary = memchr(probe->head, '\0', probe->head_length);
+    bool looks_far = is_named_as_hdf5(probe) || (is_binary && !probe->skip_values);
+    return min_u64(probe->source->size - HDF5_MAGIC_BYTES, looks_far ? INT64_MAX : LARGEST_NEAR_USER_BLOCK);
+}
+
+static bool find_user_block(Probe *probe, uint64_t *length)
+{
+    Source *source = probe->source;
+    uint64_t offsets[64];
+    size_t count = 0;
+    uint64_t largest = largest_user_block(probe);
+    for (uint64_t offset = LEAST_USER_BLOCK; offset <= largest; offset *= 2)
+        offsets[count++] = offset;
+    if (source->expect_reads && largest > LARGEST_NEAR_USER_BLOCK)
+        source->expect_reads(source, offsets, count);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t magic[HDF5_MAGIC_BYTES];
+        *length = offsets[i];
+        if (!source->read_at(source, offsets[i], magic, sizeof magic, &probe->fault))
             return false;
         if (memcmp(magic, HDF5_MAGIC, sizeof magic) == 0)
             return true;
@@ -109,12 +129,15 @@ static bool find_start(Probe *probe, uint64_t *start)
 
 static bool probe_hdf5(Probe *probe)
 {
-    uint64_t start;
-    if (!find_start(probe, &start))
+    uint64_t start = 0;
+    if (!probe_starts_with(probe, HDF5_MAGIC, HDF5_MAGIC_BYTES) && !find_user_block(probe, &start))
+        return false;
+    Region region = stored_region(start, probe->source->size - start);
+    /* One that ends early is a member of something else, such as a tar archive. */
+    if (start && !is_named_as_hdf5(probe) && hdf5_length(&probe->stream, region) < region.length)
         return false;
     probe_claim(probe);
-    return probe_hdf5_region(probe, &probe->stream, stored_region(start, probe->source->size - start),
-                             &probe->pass.views);
+    return !probe->fault.kind && probe_hdf5_region(probe, &probe->stream, region, &probe->pass.views);
 }
 
 const Format format_hdf5 = {

@@ -3,6 +3,7 @@
 import math
 import random
 import struct
+import tarfile
 import zipfile
 
 from harness import FIXTURES, Case
@@ -13,10 +14,10 @@ WORDS = ("model weight bias state_dict optimizer optim opt state param_groups sc
          "metric history callbacks best val ema config args hparams step epoch mask cache running_mean lora_B "
          "tokenizer vocab training_args trainer_state generation_config README geometric _parameters _buffers").split()
 ENDINGS = ".pt .bin .ckpt .pkl .safetensors .onnx .gguf .npy .npz .tar .jit .zip .json .yaml .txt .dat .h5".split()
-ENDINGS += ".keras .msgpack .tflite .pt2 .pb .index .gz .weights".split()
+ENDINGS += ".keras .msgpack .tflite .pt2 .pb .index .gz .weights .distcp".split()
 ROLES = (None, "config", "companion", "data", "other", "checkpoint", "shard")
 FRAMEWORK_NAN = [FIXTURES / "frameworks" / name for name in (
-    "hdf5/earliest.h5", "hdf5/latest.h5", "keras/bfloat16.weights.h5", "flax/chunked.msgpack",
+    "hdf5/earliest.h5", "hdf5/latest.h5", "hdf5/user_block.h5", "keras/bfloat16.weights.h5", "flax/chunked.msgpack",
     "flax/train_state.msgpack", "flax/types.msgpack", "tflite/masked.tflite")]
 REAL_NAN = [SAMPLES / "gguf/q8_0_nan.gguf", SAMPLES / "torch/has_nan.pt",
             SAMPLES / "safetensors/nonfinite.safetensors", *FRAMEWORK_NAN,
@@ -141,6 +142,31 @@ class Renaming(Case):
                 self.list_as(write(self.root / ("notes" + ending), sample.read_bytes()), None)
                 with self.subTest(sample=sample.name, ending=ending):
                     self.assertIn("[tensor-nan]", self.text("-v").out)
+
+    def test_no_ending_hides_a_nan_behind_a_user_block(self):
+        data = (FIXTURES / "frameworks/hdf5/earliest.h5").read_bytes()
+        for block in (bytes(1024), b"MATLAB 7.3 MAT-file".ljust(512), b"<run/>\n".ljust(1 << 15), bytes(1 << 20)):
+            for ending in ENDINGS:
+                self.clear()
+                self.list_as(write(self.root / ("notes" + ending), block + data), None)
+                with self.subTest(block=len(block), ending=ending):
+                    self.assertIn("[tensor-nan]", self.text("-v").out)
+
+    def test_hdf5_in_a_tar_archive_does_not_vouch_for_the_archive(self):
+        self.root.mkdir(exist_ok=True)
+        with tarfile.open(self.root / "model.tar", "w", format=tarfile.USTAR_FORMAT) as archive:
+            archive.add(FIXTURES / "frameworks/hdf5/earliest.h5", "first.h5")
+        self.list_as(self.root / "model.tar", "checkpoint")
+        self.assertEqual(self.verify().exits(0).check("base", "weights")["status"], "skipped")
+
+    def test_no_ending_hides_a_nan_in_an_archive(self):
+        for seed, ending in enumerate(ENDINGS * 6):
+            self.clear()
+            path = self.root / ("notes" + ending)
+            save_archive_with_nan(random.Random(seed), path)
+            self.list_as(path, None)
+            with self.subTest(seed=seed, ending=ending):
+                self.assertIn("[tensor-nan]", self.text("-v").out)
 
     def test_no_name_hides_a_dangerous_import(self):
         self.hold(plant_import, "pickle-dangerous-import")

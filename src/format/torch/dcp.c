@@ -3,6 +3,7 @@
  * tensor or of one other value. Their names are in .metadata, so until the two are joined they go by their offsets.
  */
 #include "base/limit.h"
+#include "format/archive.h"
 #include "format/torch/nested.h"
 #include "format/torch/tensor.h"
 #include "format/torch/values.h"
@@ -16,11 +17,14 @@ static bool is_compressed(const Probe *probe)
     return probe_starts_with(probe, "\x28\xb5\x2f\xfd", 4);
 }
 
-/* Only the name tells such a file from a checkpoint that was appended to another. */
+/* Only the name tells such a file from a checkpoint that was appended to another. torch.save writes its pickle first.
+ */
 static Bid bid(const Probe *probe)
 {
-    return probe_is_as_named(probe) && (probe_starts_with(probe, "PK\3\4", 4) || is_compressed(probe)) ? BID_MAGIC
-                                                                                                       : BID_NONE;
+    if (!probe_is_as_named(probe))
+        return BID_NONE;
+    bool is_saved = probe_starts_with(probe, "PK\3\4", 4) && ends_with_nocase(archive_first_name(probe), "/data.pkl");
+    return is_saved || is_compressed(probe) ? BID_MAGIC : BID_NONE;
 }
 
 /* An archive's offsets count from its own start, so its end records give its length. It has no comment. */

@@ -204,6 +204,13 @@ static bool visit(Hdf5Walk *walk, uint64_t address, const char *path, size_t dep
            PUSH(stream->scratch, &walk->contents->datasets, dataset);
 }
 
+uint64_t hdf5_length(Stream *stream, Region region)
+{
+    Hdf5File file = {.stream = stream, .base = region.offset, .size = region.length};
+    uint64_t root;
+    return read_superblock(&file, &root) ? file.size : region.length;
+}
+
 bool hdf5_read(Stream *stream, Region region, Hdf5Contents *contents)
 {
     Hdf5Walk walk = {.file = {.stream = stream, .base = region.offset, .size = region.length}, .contents = contents};

@@ -18,4 +18,7 @@ typedef struct {
 /* Reads the file that fills a stored region and starts with the magic. Allocates from the stream's scratch arena. */
 bool hdf5_read(Stream *stream, Region region, Hdf5Contents *contents);
 
+/* Reads only the superblock of such a file. One that cannot say where it ends is taken to fill the region. */
+uint64_t hdf5_length(Stream *stream, Region region);
+
 #endif
