@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 
+#include "base/number.h"
 #include "base/text.h"
 
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"
-#define ALPHANUMERIC UPPER "abcdefghijklmnopqrstuvwxyz" DIGITS
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define ALPHANUMERIC UPPER LOWER DIGITS
 
 typedef struct {
     const char *kind;
@@ -53,9 +55,12 @@ typedef struct {
     size_t body, end;
 } Match;
 
+/* Without branches, which the letters and digits of a digest would defeat. */
 static bool is_word_byte(char c)
 {
-    return is_ascii_letter(c) || is_ascii_digit(c) || c == '_' || c == '-';
+    unsigned is_letter = (uint8_t)((c | 0x20) - 'a') < 26;
+    unsigned is_digit = (uint8_t)(c - '0') < 10;
+    return is_letter | is_digit | (c == '_') | (c == '-');
 }
 
 static bool is_one_of(char c, const char *set)
@@ -123,15 +128,46 @@ static Match match_prefixed(const char *text, size_t length, size_t start)
     return (Match){0};
 }
 
-/* A token may follow any dash in the word, as in ${NAME:-default}. */
+static size_t count_in_body(const char *text, Match match, const char *set)
+{
+    size_t count = 0;
+    for (size_t i = match.body; i < match.end; i++)
+        count += is_one_of(text[i], set);
+    return count;
+}
+
+/* Words are mostly of a few common letters, and digests and dates have few letters of one case or the other. */
+static bool looks_random(const char *text, Match match)
+{
+    size_t length = match.end - match.body;
+    bool has_cases = is_one_of('a', match.form->alphabet);
+    if (count_in_body(text, match, has_cases ? "aeilnorst" : "AEILNORST") * 5 >= length * 2)
+        return false;
+    return !has_cases ||
+           (count_in_body(text, match, UPPER) * 8 >= length && count_in_body(text, match, LOWER) * 8 >= length);
+}
+
+/* What follows the next dash before `end`, or the next underscore before `name_end`; or else `end`. */
+static size_t next_part(const char *text, size_t at, size_t name_end, size_t end)
+{
+    const char *dash = memchr(text + at, '-', end - at);
+    size_t next = dash ? (size_t)(dash - text) + 1 : end;
+    const char *underscore = at < name_end ? memchr(text + at, '_', (size_t)min_u64(next, name_end) - at) : NULL;
+    return underscore ? (size_t)(underscore - text) + 1 : next;
+}
+
+/*
+ * A token may follow any dash in the word, as in ${NAME:-default}. After an underscore it takes more, since
+ * `model_hf_` also starts many names: a random body, and no more before it than a name, which base64 is not.
+ */
 static Match match_word(const char *text, size_t length, size_t start, size_t end)
 {
-    for (size_t at = skip_escape(text, start); at < end;) {
+    enum { LONGEST_NAME = 128 };
+    size_t first = skip_escape(text, start);
+    for (size_t at = first; at < end; at = next_part(text, at, first + LONGEST_NAME, end)) {
         Match match = match_prefixed(text, length, at);
-        if (match.form)
+        if (match.form && (at == first || text[at - 1] == '-' || looks_random(text, match)))
             return match;
-        const char *dash = memchr(text + at, '-', end - at);
-        at = dash ? (size_t)(dash - text) + 1 : end;
     }
     if (ascii_lower(text[end - 1]) != 'y' || !names_aws_secret(text, end))
         return (Match){0};

@@ -47,7 +47,8 @@ TEST(each_form_is_hidden_wherever_it_stands)
     static const char *const places[][2] = {
         {"", ""},           {"token: ", "\nnext"},       {"\"", "\""}, {"https://me:", "@host/a"},
         {"a\\n", "\\n"},    {"t\\u003d", "&x"},          {"t%3D", ""}, {"my-token-", "."},
-        {"${TOKEN:-", "}"}, {"--hub_token=", " --fp16"},
+        {"${TOKEN:-", "}"}, {"--hub_token=", " --fp16"}, {"key_", ""}, {"runs/my_run_", "/logs"},
+        {"_", ".json"},
     };
     for (size_t i = 0; i < COUNT_OF(tokens); i++) {
         for (size_t at = 0; at < COUNT_OF(places); at++) {
@@ -68,7 +69,12 @@ TEST(placeholders_examples_and_names_stay)
         token("hf_", 33),
         token("hf_", 41),
         token("rlhf_", 34),
-        token("model_hf_", 34),
+        "model_hf_Llama2ChatInstructFineTunedVersion3",
+        "model_hf_GPTNeoXForCausalLMWithValueHeadLoRA",
+        "run_hf_20240101T120000Z9f86d081884c7d659a2f",
+        "run_hf_9F86D081884C7D659A2FEAA0C55AD015A3BF",
+        "sales_ASIAPACIFICTRAIN2024",
+        text_format(test_arena, "%s_%s", body(200), token("hf_", 34)),
         token("hf_XXXXXXXXXXXX", 22),
         token("hf_YourTokenHere", 21),
         token("ghp_1234567890", 26),
