@@ -100,7 +100,11 @@ static const Tensor *tensor_at(const Inventory *inventory, size_t index)
 static TensorKind kind_of(const Binding *binding, const Tensor *tensor)
 {
     bool is_training_file = binding->role == ROLE_COMPANION && !name_has(binding->name, NAME_TOKENIZER);
-    return is_training_file && tensor->kind < TENSOR_STATE ? TENSOR_STATE : tensor->kind;
+    if (!is_training_file || tensor->kind == TENSOR_STATE || tensor->kind == TENSOR_RECORD)
+        return tensor->kind;
+    if (name_has(binding->name, NAME_OPTIMIZER) || tensor->rank >= 2)
+        return TENSOR_STATE;
+    return tensor->kind == TENSOR_UNKNOWN || !names_a_parameter(tensor->name) ? TENSOR_UNKNOWN : TENSOR_STATE;
 }
 
 static SeverityShift shift_for(TensorKind kind, RuleId rule)

@@ -85,7 +85,7 @@ static bool is_for_resuming(const Tensor *tensor)
     char key[64];
     snprintf(key, sizeof key, "%.*s", (int)min_u64(span_until(tensor->name, '.'), sizeof key), tensor->name);
     return tensor->kind == TENSOR_RECORD ||
-           (tensor->kind == TENSOR_STATE && (names_an_optimizer(key) || names_a_training_tensor(key)));
+           (tensor->kind >= TENSOR_STATE && (names_an_optimizer(key) || names_a_training_tensor(key)));
 }
 
 /* What was trained may lie beside a model that is frozen: a head, or a prompt of one tensor. */

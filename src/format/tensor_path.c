@@ -1,6 +1,7 @@
 #include "format/tensor_path.h"
 
 #include "base/path.h"
+#include "model/tensor_names.h"
 
 static bool is_optimizer_state(const char *path)
 {
@@ -75,6 +76,7 @@ bool tensor_path_finish(Probe *probe)
 {
     if (!probe->inventory->tensors.count && !count_second_copy(probe))
         return false;
+    set_records_apart(probe->arena, probe->inventory);
     if (probe->inventory->tensors.count)
         probe->inventory->weights_at = "<root>";
     return true;

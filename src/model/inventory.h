@@ -14,6 +14,7 @@ typedef enum {
     TENSOR_CONSTANT, /* of a model's program or quantisation: never NaN, but it may well be Inf, zero or empty */
     TENSOR_STATE,    /* of an optimizer, or anything else that is no part of a model */
     TENSOR_RECORD,   /* where NaN is in order: a best loss, a history of losses, a fill value, a data set */
+    TENSOR_UNKNOWN,  /* a scalar or vector beside the model: most often a metric, but it may have been trained */
 } TensorKind;
 
 /* Where a tensor's elements lie, so that they can be read again. */

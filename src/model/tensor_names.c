@@ -50,17 +50,30 @@ bool names_a_parameter(const char *name)
     return has_word_nocase(name_last_part(name), "weight bias") || has_word_nocase(name, "shadow_params");
 }
 
+#define MODEL_WORDS                                                                                                   \
+    "model models module net network weights params ema policy actor critic generator discriminator teacher student " \
+    "encoder decoder"
+
 bool names_a_model(const char *key)
 {
-    return name_has_word(key, "model models module net network weights params ema policy actor critic generator "
-                              "discriminator teacher student encoder decoder") ||
-           text_is(key, "state_dict");
+    return name_has_word(key, MODEL_WORDS) || text_is(key, "state_dict");
+}
+
+bool names_only_a_model(const char *key)
+{
+    const char *last = strrchr(key, '_');
+    return word_in_nocase(last ? last + 1 : key, MODEL_WORDS " state dict") && names_a_model(key);
 }
 
 bool names_an_optimizer(const char *key)
 {
     return name_has_word(key, "optim optims optimizer optimizers optimiser optimisers optimization") ||
            word_in(key, "opt opt_state param_groups");
+}
+
+bool names_optimizer_state(const char *key)
+{
+    return names_an_optimizer(key) || has_word_nocase(key, "exp_avg square_avg momentum_buffer adam adamw");
 }
 
 bool names_settings(const char *key)
@@ -124,6 +137,47 @@ TensorKind kind_by_flat_name(const char *name, size_t rank)
     if (is_progress || names_a_record(first.text) || (!rank && may_name_a_record(first.text)))
         return rank < 2 ? TENSOR_RECORD : TENSOR_STATE;
     return TENSOR_WEIGHT;
+}
+
+static bool lies_under(const char *name, const char *keys)
+{
+    for (int depth = 0; depth < 2; depth++) {
+        FlatKey key = {{0}};
+        size_t length = strcspn(name, "./");
+        if (!name[length])
+            return false;
+        memcpy(key.text, name, (size_t)min_u64(length, sizeof key.text - 1));
+        if (word_in(key.text, keys))
+            return true;
+        name += length + 1;
+    }
+    return false;
+}
+
+void set_records_apart(Arena *arena, Inventory *inventory)
+{
+    static const char model_keys[] = "model module net params state_dict target batch_stats";
+    Tensors *weights = &inventory->tensors;
+    bool has_matrix = false;
+    for (size_t i = 0; i < weights->count; i++) {
+        if (weights->items[i]->rank >= 2 && !lies_under(weights->items[i]->name, model_keys))
+            return;
+        has_matrix |= weights->items[i]->rank >= 2;
+    }
+    if (!has_matrix)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < weights->count; i++) {
+        Tensor *tensor = weights->items[i];
+        if (lies_under(tensor->name, model_keys) || name_has_word(tensor->name, "weight bias scale gamma beta")) {
+            weights->items[kept++] = tensor;
+            continue;
+        }
+        tensor->kind = TENSOR_UNKNOWN;
+        inventory->elements -= tensor->elements;
+        PUSH(arena, &inventory->other_tensors, tensor);
+    }
+    weights->count = kept;
 }
 
 bool names_an_average(const char *name)

@@ -15,6 +15,12 @@ bool names_a_model(const char *key);
 bool names_an_optimizer(const char *key);
 bool names_settings(const char *key);
 
+/* `ema_weights` and `teacher_state_dict`, but not `critic_value`. */
+bool names_only_a_model(const char *key);
+
+/* An optimizer, or what one keeps: `exp_avg`. */
+bool names_optimizer_state(const char *key);
+
 /* Losses, metrics, and the state of schedulers and random numbers. */
 bool names_a_record(const char *key);
 
@@ -26,6 +32,12 @@ bool names_a_training_tensor(const char *key);
 
 /* For a checkpoint whose nested keys were joined by dots: `optim.state.fc.weight.exp_avg`. */
 TensorKind kind_by_flat_name(const char *name, size_t rank);
+
+/*
+ * Where all the matrices among such weights lie under a key such as `model` or `params`, the scalars and vectors beside
+ * that key may be records of the run, whatever they are called. Moves them to the other tensors.
+ */
+void set_records_apart(Arena *arena, Inventory *inventory);
 
 /* Whether such a name's first key is that of a moving average, which is a second model. */
 bool names_an_average(const char *name);

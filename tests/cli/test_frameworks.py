@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 
 from harness import FIXTURES, Case
-from releases import copy, save_model, write, write_sums
+from releases import copy, floats, poked, save_model, write, write_sums
 
 SAMPLES = FIXTURES / "frameworks"
 BINARY = bytes(range(256))
@@ -72,6 +72,24 @@ class SingleFiles(Frameworks):
             self.clear()
             write(self.root / name, sample("keras/bfloat16.weights.h5"))
             self.summed().exits(1).finding("tensor-nan", severity="error")
+
+    def test_a_metric_beside_the_params_is_a_note_and_is_not_counted(self):
+        def packed(value):
+            if isinstance(value, dict):
+                return bytes([0x80 + len(value)]) + b"".join(packed(key) + packed(item) for key, item in value.items())
+            if isinstance(value, str):
+                return bytes([0xa0 + len(value)]) + value.encode()
+            array = bytes([0x93, 0x90 + len(value.shape), *value.shape]) + packed("float32")
+            array += bytes([0xc4, len(value.data)]) + value.data
+            return bytes([0xc7, len(array), 1]) + array
+
+        params, nan = {"dense": {"kernel": floats(2, 3)}}, poked(floats(4), 1, float("nan"))
+        write(self.root / "model.msgpack", packed({"params": params, "silhouette": nan}))
+        self.assertEqual(self.summed().notes("tensor-nan").entries["model.msgpack"]["elements"], 6)
+        for tree in ({"params": params | {"gain": nan}}, params | {"gain": nan},
+                     {"params": params, "batch_stats": {"var": nan}}):
+            write(self.root / "model.msgpack", packed(tree))
+            self.summed().fails("tensor-nan")
 
     def test_a_changed_weight_in_a_keras_archive_fails_its_crc(self):
         with zipfile.ZipFile(SAMPLES / "keras/keras3.keras") as archive:

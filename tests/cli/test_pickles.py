@@ -44,6 +44,29 @@ class TensorsAnywhere(PickleCase):
             with self.subTest(name):
                 self.assertEqual(run.is_clean().findings, [])
 
+    def test_a_metric_is_a_note_whatever_it_is_called(self):
+        model = {"fc.weight": floats(2, 2)}
+        for metric in (poked(floats(), 0, math.nan), poked(floats(5), 3, math.nan)):
+            for beside in ({"silhouette": metric}, {"policy_entropy": metric}, {"tracker": {"cider": [metric]}},
+                           {"args": {"threshold": metric}}, {"model_quality": [metric]}):
+                with self.subTest(beside=beside):
+                    self.alone({"model": model} | beside).notes("tensor-nan")
+            with self.subTest("in a file of training state", shape=metric.shape):
+                save_torch(self.root / "model.pt", model)
+                save_torch(self.root / "scheduler.pt", {"plateau": metric})
+                write_sums(self.root, self.root / "model.pt", self.root / "scheduler.pt")
+                self.verify().notes("tensor-nan")
+
+    def test_a_vector_of_an_optimizer_or_a_model_is_no_metric(self):
+        model, vector = {"model": {"fc.weight": floats(2, 2)}}, poked(floats(5), 3, math.nan)
+        for beside in ({"optimizer": {"m": vector}}, {"inner": {"exp_avg_sq": [vector]}}, {"opt_state": vector},
+                       {"d": {"state": {0: {"m": vector}}, "param_groups": []}}):
+            with self.subTest(beside=beside):
+                self.alone(model | beside).warns("tensor-nan")
+        for beside in ({"ema_weights": vector}, {"teacher_copy": {"table": floats(2, 2), "gain": vector}}):
+            with self.subTest(beside=beside):
+                self.alone(model | beside).fails("tensor-nan")
+
     def test_nan_in_any_model_is_an_error(self):
         for name, run in self.samples("error"):
             with self.subTest(name):

@@ -90,6 +90,7 @@ static bool read_values(TorchReader *reader, const Py *descriptions, Map *values
         if (!value->tensor)
             return false;
     }
+    set_records_apart(probe->arena, probe->inventory);
     return true;
 }
 

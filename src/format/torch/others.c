@@ -8,7 +8,7 @@
 /* What the keys and objects above a value say about it. */
 typedef struct {
     Within within;
-    bool is_in_record;
+    bool is_state; /* an optimizer's, or a part of a larger tensor: no record of the run, however small */
     size_t depth;
 } Ancestry;
 
@@ -36,13 +36,16 @@ static bool add_other(SavedObject *saved, const char *name, TensorKind kind, Py 
     return saved_add_tensor(saved, (TensorListing){.name = name, .kind = kind}, value);
 }
 
-static TensorKind kind_within(Ancestry ancestry)
+static TensorKind kind_within(Ancestry ancestry, const char *name)
 {
     if (ancestry.within == WITHIN_PARAMETERS)
         return TENSOR_WEIGHT;
     if (ancestry.within == WITHIN_CONSTANTS)
         return TENSOR_CONSTANT;
-    return ancestry.is_in_record ? TENSOR_RECORD : TENSOR_STATE;
+    if (ancestry.is_state)
+        return TENSOR_STATE;
+    /* Either is listed as state if its rank is 2 or more. */
+    return may_name_a_record(name) ? TENSOR_RECORD : TENSOR_UNKNOWN;
 }
 
 static bool visit(OtherWalk *walk, Py *value, Ancestry ancestry);
@@ -74,9 +77,9 @@ static bool visit_pair(OtherWalk *walk, const char *key, Py *value, Ancestry anc
         return visit_named(walk, key, value, ancestry);
     if (!is_tensor_or_array(value) && (names_an_optimizer(key) || names_settings(key))) {
         ancestry.within = WITHIN_TRAINING;
-        ancestry.is_in_record = names_a_record(key);
+        ancestry.is_state = names_an_optimizer(key) && !names_a_record(key);
     } else {
-        ancestry.is_in_record |= may_name_a_record(key);
+        ancestry.is_state |= names_optimizer_state(key);
     }
     return visit_named(walk, key, value, ancestry);
 }
@@ -84,7 +87,7 @@ static bool visit_pair(OtherWalk *walk, const char *key, Py *value, Ancestry anc
 static bool visit_items(OtherWalk *walk, const Py *value, Ancestry ancestry)
 {
     if (py_is_optimizer(value))
-        ancestry = (Ancestry){.within = WITHIN_TRAINING, .depth = ancestry.depth};
+        ancestry = (Ancestry){.within = WITHIN_TRAINING, .is_state = true, .depth = ancestry.depth};
     for (size_t i = value->has_pairs; i < value->count; i += 1U + value->has_pairs) {
         Py *item = value->items[i];
         if (is_done(item))
@@ -119,7 +122,7 @@ static bool visit_tensor(OtherWalk *walk, Py *value, Ancestry ancestry)
     bool is_open = ancestry.within == WITHIN_DATA || ancestry.within == WITHIN_ATTRIBUTES;
     bool is_parameter = is_open && names_a_parameter(walk->name) && !tensor_has_one_element(value);
     walk->saw_parameter |= is_parameter;
-    TensorKind kind = is_parameter || value->is_listed ? TENSOR_WEIGHT : kind_within(ancestry);
+    TensorKind kind = is_parameter || value->is_listed ? TENSOR_WEIGHT : kind_within(ancestry, walk->name);
 
     Tensors *others = &probe->inventory->other_tensors;
     size_t before = others->count;
@@ -131,6 +134,7 @@ static bool visit_tensor(OtherWalk *walk, Py *value, Ancestry ancestry)
     /* Quantisation scales, the tensors inside a subclass, and the elements of an array of objects. */
     if (kind == TENSOR_WEIGHT && torch_is_tensor(value))
         ancestry.within = WITHIN_CONSTANTS;
+    ancestry.is_state |= others->count > before && (*LAST(others))->kind == TENSOR_STATE;
     return visit_unnamed(walk, value->object.arguments, ancestry) && visit_unnamed(walk, value->object.state, ancestry);
 }
 
@@ -157,16 +161,26 @@ static bool visit(OtherWalk *walk, Py *value, Ancestry ancestry)
     return visit_items(walk, value, ancestry);
 }
 
-/* An EMA copy or a discriminator is known by its parameters, or failing that by its key. */
+static bool has_matrix(const Tensors *tensors)
+{
+    for (size_t i = 0; i < tensors->count; i++)
+        if (tensors->items[i]->rank >= 2)
+            return true;
+    return false;
+}
+
+/* An EMA copy or a discriminator is known by its parameters, or failing that by its key. `policy_entropy` is neither.
+ */
 static void decide_kinds(OtherWalk *walk, const char *key)
 {
     bool is_model = walk->saw_parameter && !names_a_record(key);
-    bool is_named_so = names_a_model(key) && !may_name_a_record(key);
+    bool is_named_so =
+        has_matrix(&walk->undecided) ? names_a_model(key) && !may_name_a_record(key) : names_only_a_model(key);
     for (size_t i = 0; i < walk->undecided.count; i++) {
         Tensor *tensor = walk->undecided.items[i];
         if (is_model)
             tensor->kind = TENSOR_WEIGHT;
-        else if (is_named_so && tensor->kind == TENSOR_STATE)
+        else if (is_named_so && tensor->kind != TENSOR_RECORD)
             tensor->kind = TENSOR_CONSTANT;
         else if (walk->saw_parameter && tensor->elements > 1)
             tensor->kind = TENSOR_STATE;
@@ -241,10 +255,11 @@ static bool add_unreached(SavedObject *saved, const char *prefix, TensorKind kin
 bool saved_add_others(SavedObject *saved, const char *prefix, Within within)
 {
     OtherWalk walk = {.saved = saved};
-    Ancestry ancestry = {.within = within};
+    Ancestry ancestry = {.within = within, .is_state = within == WITHIN_TRAINING};
     tensor_name_extend(walk.name, prefix);
     for (size_t i = 0; i < saved->roots.count; i++)
         if (!is_done(saved->roots.items[i]) && !visit_root(&walk, saved->roots.items[i], ancestry))
             return false;
-    return add_unreached(saved, prefix, kind_within(ancestry));
+    ancestry.is_state = true;
+    return add_unreached(saved, prefix, kind_within(ancestry, prefix));
 }

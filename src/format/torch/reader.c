@@ -37,7 +37,7 @@ Tensor *torch_list_tensor(TorchReader *reader, TensorListing listing, const Dtyp
 {
     if (!torch_spend(reader, rank))
         return NULL;
-    TensorKind kind = listing.kind == TENSOR_RECORD && rank >= 2 ? TENSOR_STATE : listing.kind;
+    TensorKind kind = listing.kind >= TENSOR_RECORD && rank >= 2 ? TENSOR_STATE : listing.kind;
     Tensor *tensor = listing.is_counted ? probe_add_tensor(reader->probe, listing.name, dtype, shape, rank)
                                         : probe_add_other(reader->probe, kind, listing.name, dtype, shape, rank);
     if (tensor)
