@@ -42,6 +42,9 @@ CKPTCHECK_API void ckptcheck_options_free(ckptcheck_options *options);
 /*
  * Sets an option by its command-line name, without the dashes: ("only", "base"), or ("strict", NULL) for one that
  * takes no value. The value is copied. Returns NULL, or a message if the name or the value is wrong.
+ *
+ * ("settings", PATH) reads and checks that file at once. Each command then takes what the file has for it, and whatever
+ * is set here outranks that, in either order. ("no-strict", NULL) sets aside what the file says of "strict".
  */
 CKPTCHECK_API const char *ckptcheck_options_set(ckptcheck_options *options, const char *name, const char *value);
 
@@ -91,11 +94,20 @@ typedef struct {
     const char *detail;  /* what the manual adds to the help, or NULL */
     bool repeats;        /* each value counts, and not only the last */
     bool is_for_program; /* it is about printing, and ckptcheck_options_set does not take it */
+    bool accumulates;    /* its values add to those of a settings file, instead of replacing them */
 } ckptcheck_option_info;
 
 /* These return NULL past the last. With no `command`, an option comes once for each way that commands describe it. */
 CKPTCHECK_API const ckptcheck_command_info *ckptcheck_command(size_t index);
 CKPTCHECK_API const ckptcheck_option_info *ckptcheck_option(const char *command, size_t index);
+
+/*
+ * Hands over what the settings file gives the command among the options that are about printing. `value` is NULL for a
+ * flag, and lives as long as the options. Returns false when out of memory.
+ */
+typedef void (*ckptcheck_setting_fn)(const ckptcheck_option_info *option, const char *value, void *context);
+CKPTCHECK_API bool ckptcheck_options_each_for_program(const ckptcheck_options *options, const char *command,
+                                                      ckptcheck_setting_fn take, void *context);
 
 /* ---- Commands ---- */
 

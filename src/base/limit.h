@@ -28,6 +28,7 @@ enum { MOST_DIMENSIONS = 64 };
     X(SCAN_BYTES, "scan work", 4096 * MIB, "bytes beyond 64 times the data's size")          \
     X(WEIGHTS_WORK, "weights work", 1024 * MIB, "bytes beyond 256 times the files' size")    \
     X(KEY_BYTES, "key file size", 1 * MIB, "bytes")                                          \
+    X(SETTINGS_BYTES, "settings size", 262144, "bytes")                                      \
     X(CERTIFICATES, "certificate count", 16, "certificates in a chain")                      \
     X(URL_BYTES, "URL length", 16384, "bytes")                                               \
     X(REDIRECTS, "redirect count", 10, "redirects")                                          \

@@ -4,7 +4,7 @@
 
 static void (*const checks[])(Recorder *) = {explain_swaps,    find_series,      check_expectations, check_steps,
                                              check_duplicates, check_structures, check_stale,        check_scales,
-                                             check_baselines,  check_unlisted,   check_undeclared};
+                                             check_baselines,  check_unlisted,   check_undeclared,   check_allowances};
 
 void conclude_report(Arena *arena, const Options *options, Report *report)
 {

@@ -21,6 +21,11 @@ void check_scales(Recorder *recorder);
 void check_baselines(Recorder *recorder);
 void check_unlisted(Recorder *recorder);
 void check_undeclared(Recorder *recorder);
+void check_allowances(Recorder *recorder);
+
+/* Whether it matches a finding, or the run left out checks in which it might have. */
+bool allowance_may_be_needed(const Allowance *allowance, const Report *report);
+void note_unused_allowance(Recorder *recorder, const Allowance *allowance);
 
 /* One model through the steps of a series. */
 typedef struct {

@@ -73,14 +73,64 @@ static void apply_program_flag(Invocation *invocation, const char *name)
 
 static int apply(Invocation *invocation, const ckptcheck_option_info *option, const char *value)
 {
-    if (!option->is_for_program) {
-        const char *complaint = ckptcheck_options_set(invocation->options, option->name, value);
-        return complaint ? complain(complaint, NULL) : 0;
-    }
     if (value)
         return apply_program_value(invocation, option, value);
     apply_program_flag(invocation, option->name);
     return 0;
+}
+
+/* Whether the command line names the option at or after `first`; with `negated`, as --no-NAME. */
+static bool is_given(const Invocation *invocation, const ckptcheck_option_info *option, size_t first, bool negated)
+{
+    for (size_t i = first; i < invocation->given_count; i++)
+        if (invocation->given[i].option == option && (invocation->given[i].is_negated || !negated))
+            return true;
+    return false;
+}
+
+typedef struct {
+    Invocation *invocation;
+    int status;
+} Applying;
+
+static void apply_from_file(const ckptcheck_option_info *option, const char *value, void *context)
+{
+    Applying *applying = context;
+    if (!applying->status && !is_given(applying->invocation, option, 0, false))
+        applying->status = apply(applying->invocation, option, value);
+}
+
+/* The settings file's come first, so that --verbose outranks its `quiet`. */
+static int apply_program_options(Invocation *invocation)
+{
+    Applying applying = {.invocation = invocation};
+    if (!ckptcheck_options_each_for_program(invocation->options, invocation->command->name, apply_from_file, &applying))
+        return complain("out of memory", NULL);
+    for (size_t i = 0; !applying.status && i < invocation->given_count; i++)
+        if (!is_given(invocation, invocation->given[i].option, i, true))
+            applying.status = apply(invocation, invocation->given[i].option, invocation->given[i].value);
+    return applying.status;
+}
+
+/* `name` is the option's, or that with "no-" before it. */
+static int take_option(Invocation *invocation, const ckptcheck_option_info *option, const char *name, const char *value)
+{
+    if (option->is_for_program) {
+        invocation->given[invocation->given_count++] = (ProgramOption){option, value, !is(name, option->name)};
+        return 0;
+    }
+    const char *complaint = ckptcheck_options_set(invocation->options, name, value);
+    return complaint ? complain(complaint, NULL) : 0;
+}
+
+/* The option that `--no-NAME` names, or NULL. */
+static const ckptcheck_option_info *find_negated(const char *command, const char *argument)
+{
+    const ckptcheck_option_info *option;
+    for (size_t i = 0; strncmp(argument, "--no-", 5) == 0 && (option = ckptcheck_option(command, i)); i++)
+        if (is(argument + 5, option->name))
+            return option;
+    return NULL;
 }
 
 static const ckptcheck_option_info *find_option(const char *command, const char *argument)
@@ -108,6 +158,9 @@ static int parse_option(Invocation *invocation, char ***arguments)
     const char *command = invocation->command->name;
     const char *argument = **arguments;
     const ckptcheck_option_info *option = find_option(command, argument);
+    const ckptcheck_option_info *negated = option ? NULL : find_negated(command, argument);
+    if (negated)
+        return take_option(invocation, negated, argument + 2, NULL);
     if (!option)
         return complain("unknown option '", argument, "'; 'ckptcheck ", command, " --help' lists the options", NULL);
     const char *value = attached_value(argument);
@@ -117,7 +170,7 @@ static int parse_option(Invocation *invocation, char ***arguments)
         value = *++*arguments;
     if (option->value && !value)
         return complain(argument, " needs a value", NULL);
-    return apply(invocation, option, value);
+    return take_option(invocation, option, option->name, value);
 }
 
 static int add_operand(Invocation *invocation, const char *operand)
@@ -146,6 +199,8 @@ int parse_arguments(Invocation *invocation, char **arguments)
         if (status)
             return status;
     }
+    if (apply_program_options(invocation))
+        return CKPTCHECK_ERROR;
     const ckptcheck_command_info *command = invocation->command;
     if (invocation->operand_count >= command->least_operands || invocation->wants_help)
         return 0;

@@ -12,10 +12,19 @@ typedef struct {
     const char *format, *path;
 } OutputFile;
 
+/* An option that is about printing, as it was given. */
+typedef struct {
+    const ckptcheck_option_info *option;
+    const char *value;
+    bool is_negated;
+} ProgramOption;
+
 typedef struct {
     const ckptcheck_command_info *command;
     const char **operands; /* with room for every argument */
     size_t operand_count;
+    ProgramOption *given; /* likewise */
+    size_t given_count;
     ckptcheck_options *options;
     const char *format;
     OutputFile outputs[MOST_OUTPUTS];

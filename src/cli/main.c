@@ -48,16 +48,18 @@ static int run(const ckptcheck_command_info *command, char **arguments, size_t c
 {
     Invocation invocation = {.command = command,
                              .operands = (const char **)calloc(count + 1, sizeof(const char *)),
+                             .given = calloc(count + 1, sizeof(ProgramOption)),
                              .options = ckptcheck_options_new(),
                              .format = "text",
                              .color = "auto"};
     ckptcheck_options_set_environment(invocation.options, read_variable, NULL);
-    bool has_memory = invocation.operands && invocation.options;
+    bool has_memory = invocation.operands && invocation.given && invocation.options;
     int status = has_memory ? parse_arguments(&invocation, arguments) : complain("out of memory", NULL);
     if (!status)
         status = invocation.wants_help ? print_help(command) : run_invocation(&invocation);
     ckptcheck_options_free(invocation.options);
     free((void *)invocation.operands);
+    free(invocation.given);
     return status;
 }
 

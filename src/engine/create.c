@@ -164,5 +164,5 @@ static void create(ckptcheck_result *result, const char *folder, const Options *
 
 ckptcheck_result *ckptcheck_create(const char *folder, const ckptcheck_options *options)
 {
-    return run_command(create, folder, options);
+    return run_command("create", create, folder, options);
 }

@@ -193,7 +193,7 @@ ckptcheck_result *ckptcheck_diff(const char *a, const char *b, const ckptcheck_o
     ckptcheck_result *result = result_new();
     if (!result)
         return NULL;
-    Options given = options_copy(&result->arena, options);
+    Options given = options_copy(&result->arena, options, "diff");
     if (options_are_cancelled(&given))
         arena_fail(&result->arena, "cancelled");
     Network network;

@@ -5,18 +5,24 @@
 #include "model/diff.h"
 #include "model/inspection.h"
 #include "model/report.h"
+#include "settings/settings.h"
 
 struct ckptcheck_options {
     Arena arena;
     Options values;
     Settings settings; /* those that were accepted, in order */
+    FileSettings from_file;
     atomic_bool cancelled;
     ckptcheck_environment_fn environment;
     void *environment_context;
 };
 
-/* A copy that lives in the arena, because a result may outlive its options. `options` may be NULL. */
-Options options_copy(Arena *arena, const ckptcheck_options *options);
+/* Those that count for the command, in the arena, because a result may outlive its options. `options` may be NULL. */
+Options options_copy(Arena *arena, const ckptcheck_options *options, const char *command);
+
+/* These return NULL or a complaint. */
+const char *call_setter(Arena *arena, const Setting *setting, Options *options);
+const char *load_settings_file(ckptcheck_options *options, const char *path);
 
 struct ckptcheck_result {
     Arena arena;
@@ -33,7 +39,7 @@ struct ckptcheck_result {
 /* A command sets the report or the inspection, or refuses. One that does neither has run out of memory. */
 typedef void (*Command)(ckptcheck_result *result, const char *path, const Options *options);
 
-ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options);
+ckptcheck_result *run_command(const char *name, Command command, const char *path, const ckptcheck_options *options);
 
 /* For a command that takes other arguments: these come before and after it. */
 ckptcheck_result *result_new(void);

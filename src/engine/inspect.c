@@ -133,5 +133,5 @@ static void inspect(ckptcheck_result *result, const char *path, const Options *g
 
 ckptcheck_result *ckptcheck_inspect(const char *file, const ckptcheck_options *options)
 {
-    return run_command(inspect, file, options);
+    return run_command("inspect", inspect, file, options);
 }

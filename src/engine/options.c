@@ -1,182 +1,41 @@
-/* Setting options by name: the setters that the rows of model/options.def call. */
+/* The options of the public API: setting them by name, and copying them for a command. */
 #include <stdlib.h>
 
-#include "base/limit.h"
 #include "engine/engine.h"
-
-/* A setter returns NULL or a complaint. `setting->value` is in the arena, and NULL only for a flag. */
-
-static const char *set_flag(Arena *arena, const Setting *setting, bool *flag)
-{
-    (void)arena, (void)setting;
-    *flag = true;
-    return NULL;
-}
-
-static const char *set_text(Arena *arena, const Setting *setting, const char **text)
-{
-    (void)arena;
-    *text = setting->value;
-    return NULL;
-}
-
-static const char *add_text(Arena *arena, const Setting *setting, Strings *texts)
-{
-    PUSH(arena, texts, setting->value);
-    return NULL;
-}
-
-static const char *add_names(Arena *arena, const Setting *setting, Strings *names)
-{
-    size_t before = names->count;
-    const char *rest = setting->value;
-    while (*(rest += strspn(rest, ", "))) {
-        size_t length = strcspn(rest, ",");
-        size_t kept = length;
-        while (rest[kept - 1] == ' ')
-            kept--;
-        PUSH(arena, names, text_copy(arena, rest, kept));
-        rest += length;
-    }
-    return names->count > before ? NULL : text_format(arena, "--%s needs at least one name", setting->name);
-}
-
-static Count parse_count(const char *text)
-{
-    return doc_count(&(Doc){.kind = DOC_TEXT, .text = text});
-}
-
-static const char *set_count(Arena *arena, const Setting *setting, Count *count)
-{
-    Count given = parse_count(setting->value);
-    if (!given.known)
-        return text_format(arena, "--%s needs a whole number, not '%s'", setting->name, setting->value);
-    *count = given;
-    return NULL;
-}
-
-/* `STEP` or `FIRST:LAST:STRIDE`, and moves past it. */
-static bool parse_step_range(const char **text, StepRange *range)
-{
-    if (!parse_digits(text, &range->first))
-        return false;
-    *range = (StepRange){range->first, range->first, 1};
-    if (**text != ':')
-        return true;
-    ++*text;
-    if (!parse_digits(text, &range->last) || **text != ':')
-        return false;
-    ++*text;
-    return parse_digits(text, &range->stride) && range->stride && range->first <= range->last;
-}
-
-static const char *add_step_ranges(Arena *arena, const Setting *setting, StepRanges *ranges)
-{
-    size_t before = ranges->count;
-    StepRange range;
-    for (const char *rest = setting->value; parse_step_range(&rest, &range) && PUSH(arena, ranges, range); rest++) {
-        if (!*rest)
-            return NULL;
-        if (*rest != ',')
-            break;
-    }
-    ranges->count = before;
-    return text_format(arena,
-                       "--%s needs steps or FIRST:LAST:STRIDE between commas, such as 0,1000:8000:1000, not '%s'",
-                       setting->name, setting->value);
-}
-
-static const char *set_shard(Arena *arena, const Setting *setting, RunShard *shard)
-{
-    const char *rest = setting->value;
-    uint64_t number = 0;
-    uint64_t count = 0;
-    if (parse_digits(&rest, &number) && *rest == '/') {
-        rest++;
-        parse_digits(&rest, &count);
-    }
-    if (*rest || !number || number > count || count > limit_value(LIMIT_SHARDS))
-        return text_format(arena, "--%s needs I/N, with I from 1 to N and N at most %s, not '%s'", setting->name,
-                           show_grouped(limit_value(LIMIT_SHARDS)).text, setting->value);
-    *shard = (RunShard){(size_t)number, (size_t)count};
-    return NULL;
-}
-
-static const char *set_jobs(Arena *arena, const Setting *setting, size_t *jobs)
-{
-    Count given = parse_count(setting->value);
-    if (!given.known || !given.value)
-        return text_format(arena, "--%s needs a whole number above 0, not '%s'", setting->name, setting->value);
-    *jobs = (size_t)min_u64(given.value, SIZE_MAX);
-    return NULL;
-}
-
-static const char *set_mode(Arena *arena, const Setting *setting, Mode *mode)
-{
-    Mode given = MODE_QUICK;
-    while (given < MODE_MANIFEST_ONLY && !text_is(mode_name(given), setting->name))
-        given++;
-    if (*mode != MODE_FULL && *mode != given)
-        return text_format(arena, "--%s and --%s cannot be combined", mode_name(*mode), setting->name);
-    *mode = given;
-    return NULL;
-}
-
-/* Reads RULE or RULE:GLOB. */
-static const char *parse_rule(Arena *arena, const Setting *setting, Allowance *parsed)
-{
-    size_t length = span_until(setting->value, ':');
-    const char *id = text_copy(arena, setting->value, length);
-    parsed->glob = setting->value[length] ? setting->value + length + 1 : NULL;
-    if (rule_find(id, &parsed->rule))
-        return NULL;
-    return text_format(arena, "--%s: there is no rule '%s'; did you mean '%s'?", setting->name, id,
-                       rule_info(parsed->rule)->id);
-}
-
-static const char *add_allowance(Arena *arena, const Setting *setting, Allowances *allowed)
-{
-    Allowance allowance;
-    const char *complaint = parse_rule(arena, setting, &allowance);
-    if (complaint)
-        return complaint;
-    if (allowance.glob && !*allowance.glob)
-        return "--allow needs a glob after the colon";
-    if (allowance.rule == RULE_NOTHING_VERIFIED)
-        return "nothing-verified cannot be allowed: a run that checked nothing is no pass";
-    PUSH(arena, allowed, allowance);
-    return NULL;
-}
-
-static const char *add_denial(Arena *arena, const Setting *setting, bool (*denied)[RULE_COUNT])
-{
-    Allowance parsed;
-    const char *complaint = parse_rule(arena, setting, &parsed);
-    if (complaint)
-        return complaint;
-    if (parsed.glob)
-        return "--deny takes no glob; deny the rule, then --allow it for some paths";
-    (*denied)[parsed.rule] = true;
-    return NULL;
-}
-
-/* A chain of calls instead of a table of pointers, so that the compiler holds each setter to its field's type. */
-static const char *call_setter(Arena *arena, const Setting *setting, Options *options)
-{
-#define PROGRAM_OPTION(...)
-#define OPTION(row_name, value, commands, group, setter, field, ...) \
-    if (text_is(setting->name, row_name))                            \
-        return setter(arena, setting, &options->field);
-#include "model/options.def"
-    return NULL;
-}
 
 static const ckptcheck_option_info *find_option(const char *name)
 {
-    const ckptcheck_option_info *option;
-    for (size_t i = 0; (option = ckptcheck_option(NULL, i)); i++)
-        if (!option->is_for_program && text_is(option->name, name))
-            return option;
+    const ckptcheck_option_info *option = option_named(NULL, name);
+    return option && !option->is_for_program ? option : NULL;
+}
+
+/* Callbacks have no row, so each is copied by name. */
+static Options with_callbacks_of(const Options *values)
+{
+    return (Options){.progress = values->progress,
+                     .progress_context = values->progress_context,
+                     .ask_passphrase = values->ask_passphrase,
+                     .passphrase_context = values->passphrase_context};
+}
+
+/* --no-NAME: it drops the values given so far too, so that the last word counts. */
+static const char *unset_option(ckptcheck_options *options, const char *name)
+{
+    if (text_is(name, "settings"))
+        return "there is no option 'no-settings': a settings file is read only where it is named";
+    Arena *arena = &options->arena;
+    Settings *settings = &options->settings;
+    size_t kept = 0;
+    options->values = with_callbacks_of(&options->values);
+    EACH (const Setting, setting, settings) {
+        if (text_is(setting->name, name))
+            continue;
+        if (setting->value)
+            call_setter(arena, setting, &options->values);
+        settings->items[kept++] = *setting;
+    }
+    settings->count = kept;
+    PUSH(arena, settings, (Setting){name, NULL});
     return NULL;
 }
 
@@ -184,6 +43,9 @@ static const char *set_option(ckptcheck_options *options, const char *name, cons
 {
     Arena *arena = &options->arena;
     const ckptcheck_option_info *option = find_option(name);
+    const ckptcheck_option_info *negated = !option && starts_with(name, "no-") ? find_option(name + 3) : NULL;
+    if (negated)
+        return value ? text_format(arena, "--%s takes no value", name) : unset_option(options, negated->name);
     if (!option)
         return text_format(arena, "there is no option '%s'", name);
     if (option->value && (!value || !*value))
@@ -191,7 +53,9 @@ static const char *set_option(ckptcheck_options *options, const char *name, cons
     if (!option->value && value)
         return text_format(arena, "--%s takes no value", name);
     Setting setting = {option->name, text_clone(arena, value ? value : "")};
-    const char *complaint = call_setter(arena, &setting, &options->values);
+    const char *complaint = text_is(name, "settings") ? load_settings_file(options, setting.value) : NULL;
+    if (!complaint)
+        complaint = call_setter(arena, &setting, &options->values);
     if (!complaint)
         PUSH(arena, &options->settings, setting);
     return complaint;
@@ -203,18 +67,14 @@ const char *ckptcheck_options_set(ckptcheck_options *options, const char *name, 
     return !options || options->arena.failed ? "out of memory" : complaint;
 }
 
-Options options_copy(Arena *arena, const ckptcheck_options *options)
+Options options_copy(Arena *arena, const ckptcheck_options *options, const char *command)
 {
-    Options copy = {0};
     if (!options)
-        return copy;
-    /* Callbacks have no row, so each is copied by name. */
-    copy.progress = options->values.progress;
-    copy.progress_context = options->values.progress_context;
-    copy.ask_passphrase = options->values.ask_passphrase;
-    copy.passphrase_context = options->values.passphrase_context;
+        return (Options){0};
+    Options copy = with_callbacks_of(&options->values);
     copy.cancelled = &options->cancelled;
-    EACH (const Setting, given, &options->settings) {
+    Settings in_effect = settings_in_effect(arena, &options->from_file, command, &options->settings);
+    EACH (const Setting, given, &in_effect) {
         Setting setting = {given->name, text_clone(arena, given->value)};
         call_setter(arena, &setting, &copy);
         PUSH(arena, &copy.settings, setting);

@@ -70,12 +70,12 @@ void result_settle(ckptcheck_result *result)
     }
 }
 
-ckptcheck_result *run_command(Command command, const char *path, const ckptcheck_options *options)
+ckptcheck_result *run_command(const char *name, Command command, const char *path, const ckptcheck_options *options)
 {
     ckptcheck_result *result = result_new();
     if (!result)
         return NULL;
-    Options values = options_copy(&result->arena, options);
+    Options values = options_copy(&result->arena, options, name);
     path = text_clone(&result->arena, path ? path : ".");
     if (options_are_cancelled(&values))
         arena_fail(&result->arena, "cancelled");

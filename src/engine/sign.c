@@ -178,5 +178,5 @@ static void sign(ckptcheck_result *result, const char *folder, const Options *op
 
 ckptcheck_result *ckptcheck_sign(const char *folder, const ckptcheck_options *options)
 {
-    return run_command(sign, folder, options);
+    return run_command("sign", sign, folder, options);
 }

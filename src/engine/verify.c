@@ -268,5 +268,5 @@ static void verify(ckptcheck_result *result, const char *path, const Options *op
 
 ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options)
 {
-    return run_command(verify, path, options);
+    return run_command("verify", verify, path, options);
 }

@@ -1,6 +1,7 @@
 #include "model/options.h"
 
 #include "base/path.h"
+#include "base/text.h"
 
 Options options_for_reading(const Options *options)
 {
@@ -19,12 +20,38 @@ const char *mode_name(Mode mode)
     return names[mode];
 }
 
+bool is_dotted_name(const char *text)
+{
+    for (const char *at = text; *at; at++) {
+        bool is_letter = is_ascii_letter(*at) || is_ascii_digit(*at) || *at == '_' || (unsigned char)*at >= 0x80;
+        bool is_separator = *at == '.' && at > text && at[1] && at[1] != '.';
+        if (!is_letter && !is_separator)
+            return false;
+    }
+    return *text != '\0';
+}
+
+bool allowance_covers(const Allowance *allowance, RuleId rule, const char *path, const char *entry)
+{
+    const char *glob = allowance->glob;
+    return allowance->rule == rule &&
+           (!glob || (path && path_matches(path, glob)) || (entry && path_matches(entry, glob)));
+}
+
 bool options_allow(const Options *options, RuleId rule, const char *path, const char *entry)
 {
-    EACH (const Allowance, allowance, &options->allowed) {
-        const char *glob = allowance->glob;
-        if (allowance->rule == rule &&
-            (!glob || (path && path_matches(path, glob)) || (entry && path_matches(entry, glob))))
+    EACH (const Allowance, allowance, &options->allowed)
+        if (allowance_covers(allowance, rule, path, entry))
+            return true;
+    return false;
+}
+
+bool options_trust_import(const Options *options, const char *name)
+{
+    for (size_t i = 0; i < options->trusted_imports.count; i++) {
+        const char *trusted = options->trusted_imports.items[i];
+        size_t length = strlen(trusted);
+        if (starts_with(name, trusted) && (name[length] == '.' || name[length] == '\0'))
             return true;
     }
     return false;

@@ -30,7 +30,8 @@ typedef struct {
 } RunShard;
 
 typedef struct {
-    const char *name, *value;
+    const char *name;
+    const char *value; /* "" for a flag; NULL sets aside what a settings file says of the option */
 } Setting;
 
 typedef VEC(Setting) Settings;
@@ -38,17 +39,17 @@ typedef VEC(Setting) Settings;
 /* All zeros is the default. The rows of options.def name these fields. */
 typedef struct {
     Mode mode;
-    const char *root, *blob, *scale_key, *step_key, *manifest_output;
+    const char *root, *blob, *scale_key, *step_key, *manifest_output, *settings_path;
     Strings only, expect, exclude, include, baselines, revisions;
     const char *public_key, *ca, *signature, *key, *certificate, *passphrase_file;
-    Strings identities;
+    Strings identities, trusted_imports;
     Count expect_step;
     StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing, accept_casts;
     bool records_pieces; /* set by create, and by no option */
     size_t jobs;
     RunShard shard;
-    Settings settings; /* as they were given */
+    Settings settings; /* as they were given, after those of the file that count */
     Allowances allowed;
     bool denied[RULE_COUNT];
     ckptcheck_progress_fn progress;
@@ -69,8 +70,15 @@ Options options_for_reading(const Options *options);
 
 const char *mode_name(Mode mode);
 
+/* Whether it is Python names between dots, as --allow-import takes them. */
+bool is_dotted_name(const char *text);
+
+/* `path` and `entry` may be NULL. */
+bool allowance_covers(const Allowance *allowance, RuleId rule, const char *path, const char *entry);
+
 /* --allow outranks --deny, so that a rule can be denied in general and allowed for some paths. */
 bool options_allow(const Options *options, RuleId rule, const char *path, const char *entry);
+bool options_trust_import(const Options *options, const char *name);
 bool options_exclude(const Options *options, const char *path);
 
 #endif

@@ -46,11 +46,13 @@ static uint32_t event_line(const YamlReader *reader)
     return (uint32_t)reader->event.start_mark.line + 1;
 }
 
-/* Blanks that look like spaces and are not, which libyaml's words do not point to. */
+/* Slips that libyaml's words do not point to. */
 static const char *likely_cause(const char *text)
 {
     if (strstr(text, ":\xc2\xa0") || strstr(text, "\n\xc2\xa0"))
         return "; it has a no-break space where YAML needs a plain one";
+    if (strstr(text, ": *.") || strstr(text, "- *.") || strstr(text, "[*.") || strstr(text, ", *."))
+        return "; a value that starts with * needs quotes";
     return strstr(text, "\n\t") ? "; it indents with a tab, where YAML needs spaces" : "";
 }
 
@@ -169,6 +171,25 @@ static void separate_typed_keys(YamlReader *reader, DocItems items, const TypedK
     }
 }
 
+uint32_t yaml_line_of_key(const char *text, const DocItem *item)
+{
+    const Doc *value = item->value;
+    size_t length = strlen(item->key);
+    uint32_t found = 0;
+    uint32_t above = 0; /* the last line before the value's that is no comment, if it starts with the key */
+    for (uint32_t line = 1; *text && line <= value->line; line++) {
+        const char *mark = text + strspn(text, " \t\"'");
+        bool has_key = strncmp(mark, item->key, length) == 0 && mark[length + strspn(mark + length, " \t\"'")] == ':';
+        if (line == value->line)
+            found = has_key ? line : above;
+        else if (*mark != '#' && *mark != '\n')
+            above = has_key ? line : 0;
+        text += span_until(text, '\n');
+        text += *text == '\n';
+    }
+    return found ? found : value->line;
+}
+
 static const Doc *build_map(YamlReader *reader, DocItems items, uint32_t line)
 {
     if (!resolve_merges(reader, &items))
@@ -177,7 +198,7 @@ static const Doc *build_map(YamlReader *reader, DocItems items, uint32_t line)
     const DocItem *duplicate = map ? doc_duplicate(map) : NULL;
     if (!duplicate)
         return map;
-    fail_at(reader->fault, duplicate->value->line,
+    fail_at(reader->fault, yaml_line_of_key(reader->text, duplicate),
             "duplicate key \"%.80s\"; readers disagree on which of the two counts", duplicate->key);
     return NULL;
 }

@@ -7,6 +7,8 @@ TEST(rows_are_well_formed)
     const ckptcheck_option_info *option;
     for (size_t i = 0; (option = ckptcheck_option(NULL, i)); i++) {
         assert_true(option->value || (!option->choices && !option->repeats));
+        assert_true(option->repeats || !option->accumulates);
+        assert_int_equal(option->accumulates, option_named(NULL, option->name)->accumulates);
         assert_true(option->name[1] || option->letter == option->name[0]);
         if (!groups.count || !text_is(*LAST(&groups), option->group)) {
             assert_false(strings_contain(&groups, option->group));
@@ -69,7 +71,7 @@ TEST(a_copy_outlives_its_options_and_holds_only_what_was_accepted)
     assert_non_null(ckptcheck_options_set(options, "strict", "yes"));
     assert_non_null(ckptcheck_options_set(options, "root", NULL));
     assert_non_null(ckptcheck_options_set(options, "format", "json"));
-    Options copy = options_copy(test_arena, options);
+    Options copy = options_copy(test_arena, options, "verify");
     ckptcheck_options_free(options);
     assert_string_equal(text_list(test_arena, &copy.baselines, 2), "first.json, second.json");
     assert_true(options_allow(&copy, RULE_TENSOR_NAN, "base/model.pt", NULL));
