@@ -3,6 +3,7 @@
 #include "check/across.h"
 #include "engine/batches.h"
 #include "engine/engine.h"
+#include "engine/manifests.h"
 #include "engine/selection.h"
 #include "engine/shard_record.h"
 #include "engine/signature.h"
@@ -12,52 +13,6 @@
 #include "observe/listed_manifest.h"
 #include "observe/plan.h"
 #include "store/remote.h"
-
-static void refuse_manifest(ckptcheck_result *result, const FoundManifest *found)
-{
-    refuse_for(result, found->path, &found->fault);
-    NameClass name = classify(found->path ? found->path : "");
-    if (result->error && name_has(name, NAME_MODEL_ENDING) && !name_has(name, NAME_CONFIG_ENDING))
-        refuse(result,
-               "%s; it is named like a checkpoint, not a manifest: name its folder, pass --no-manifest, or use "
-               "'ckptcheck inspect'",
-               result->error);
-}
-
-static const Defect *first_defect(const Manifest *manifest)
-{
-    if (manifest->defects.count)
-        return manifest->defects.items;
-    for (size_t i = 0; i < manifest->entries.count; i++)
-        if (manifest->entries.items[i]->defects.count)
-            return manifest->entries.items[i]->defects.items;
-    return NULL;
-}
-
-/* A baseline that is empty, or has a broken digest, would quietly protect nothing. */
-static const Manifest *load_baseline(ckptcheck_result *result, Arena *arena, const Options *options, const char *path)
-{
-    Plan plan = {0};
-    const Options claims_alone = {.mode = MODE_MANIFEST_ONLY,
-                                  .follow_symlinks = options->follow_symlinks,
-                                  .jobs = 1,
-                                  .cancelled = options->cancelled,
-                                  .network = options->network};
-    FoundManifest found = manifest_find(&plan, arena, &claims_alone, path);
-    const Manifest *baseline = found.manifest;
-    plan_close(&plan);
-    if (!baseline)
-        refuse_manifest(result, &found);
-    const Defect *defect = baseline ? first_defect(baseline) : NULL;
-    if (defect)
-        refuse(result, "%s:%u: %s", baseline->path, defect->line, defect->message);
-    else if (baseline && !baseline->entries.count)
-        refuse(result, "%s lists no entry, so it would protect nothing", baseline->path);
-    if (!result->error)
-        return baseline;
-    refuse(result, "the baseline cannot be used: %s", result->error);
-    return NULL;
-}
 
 static bool accept_options(ckptcheck_result *result, const Options *options, const Manifest *manifest)
 {
@@ -69,16 +24,6 @@ static bool accept_options(ckptcheck_result *result, const Options *options, con
     else if (options->blob && !manifest->traits.has_blob)
         refuse(result, "--blob is for a tensor table, and %s is a %s manifest", manifest->path, manifest->dialect);
     return !result->error;
-}
-
-static bool load_baselines(ckptcheck_result *result, Arena *arena, const Options *options, Manifests *baselines)
-{
-    for (size_t i = 0; i < options->baselines.count; i++) {
-        const Manifest *baseline = load_baseline(result, arena, options, options->baselines.items[i]);
-        if (!baseline || !PUSH(arena, baselines, baseline))
-            return false;
-    }
-    return true;
 }
 
 /* The user named a folder that has no manifest, the signature itself, or a model that is one file and is signed. */
@@ -155,17 +100,6 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
     if (manifest && !manifest->entries.count)
         refuse(result, "no checkpoint was found in %s", manifest->path);
     return manifest && !result->error && accept_options(result, options, manifest) ? manifest : NULL;
-}
-
-/* A file can only be compared with a baseline in the baseline's algorithm. */
-static unsigned algorithms_in(const Manifests *baselines)
-{
-    unsigned algorithms = 0;
-    for (size_t i = 0; i < baselines->count; i++)
-        for (size_t at = 0; at < baselines->items[i]->entries.count; at++)
-            EACH (const FileClaim, claim, &baselines->items[i]->entries.items[at]->files)
-                algorithms |= 1U << claim->digest.algorithm;
-    return algorithms;
 }
 
 static bool accept_shard(ckptcheck_result *result, const Options *options, const Signature *signature)
