@@ -3,6 +3,7 @@
 #include "dialect/signed_list.h"
 #include "engine/sharding.h"
 #include "layout/layout.h"
+#include "observe/expect_files.h"
 #include "observe/saved_again.h"
 
 static void observe_and_check(Checking *checking, Plan *plan, const Manifests *baselines, const Manifest *part,
@@ -53,6 +54,7 @@ Report *check_in_batches(Arena *arena, Plan *plan, const Manifest *manifest, con
     const Signature *signature = plan->release->signature;
     /* Files that have been read already, or that a signature lists, belong to the one plan. */
     bool may_batch = !plan->jobs.count && !(signature && signature->list);
+    expect_claimed_files(plan, manifest);
     Batches batches = divide_entries(plan, manifest, may_batch);
     size_t entries = 0;
     EACH (const Positions, positions, &batches)

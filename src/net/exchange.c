@@ -20,6 +20,7 @@ static size_t take_header(const char *line, size_t size, size_t count, void *con
         digits += strspn(digits, " ");
         uint64_t status = 0;
         exchange->status = parse_digits(&digits, &status) && status < 1000 ? (unsigned)status : 0;
+        exchange->is_http_1 = starts_with(text, "HTTP/1");
         exchange->headers.count = 0;
     } else if (length) {
         PUSH(exchange->arena, &exchange->headers, text);

@@ -22,6 +22,7 @@ struct Exchange {
     void *context;
 
     unsigned status;
+    bool is_http_1;
     Strings headers;
     size_t header_bytes;
 };

@@ -22,7 +22,8 @@ typedef struct {
 
     /* Of the exchange under way. */
     bool is_range_checked, has_enough;
-    uint64_t to_skip;
+    bool is_counting; /* the whole file is coming, and only its end will tell its size */
+    uint64_t filled_before, to_skip, received;
     char *body;
     size_t capacity;
 } Transfer;
@@ -63,6 +64,30 @@ static ByteRange range_left(const Transfer *transfer)
     return (ByteRange){range.offset + transfer->filled, range.length - transfer->filled};
 }
 
+static bool give_up_on_ranges(const Transfer *transfer)
+{
+    return give_up(transfer, "the server ignores range requests: use one that serves them, or download the files");
+}
+
+static bool accept_size(Transfer *transfer, uint64_t size)
+{
+    Count expected = transfer->reply->size.known ? transfer->reply->size : transfer->request->size;
+    if (expected.known && size != expected.value)
+        return give_up(transfer, text_format(transfer->arena,
+                                             "the server said that it has %s bytes, and then %s: it may be changing, "
+                                             "so try again once uploads have finished",
+                                             show_grouped(expected.value).text, show_grouped(size).text));
+    transfer->reply->size = count_of(size);
+    return true;
+}
+
+/* A reply that ends only by hanging up cannot be told from one that was cut short. */
+static bool marks_its_end(const Exchange *exchange)
+{
+    const char *encoding = header_value(&exchange->headers, "transfer-encoding");
+    return !exchange->is_http_1 || (encoding && text_is_nocase(encoding, "chunked"));
+}
+
 static bool check_range(Transfer *transfer, const Exchange *exchange)
 {
     const char *encoding = header_value(&exchange->headers, "content-encoding");
@@ -75,22 +100,21 @@ static bool check_range(Transfer *transfer, const Exchange *exchange)
         size.known = header_content_range(header_value(&exchange->headers, "content-range"), &sent, &size.value);
         if (!size.known || sent.offset != wanted.offset || sent.length > wanted.length)
             return give_up(transfer, "the server sent another range than was asked for: check it, and any proxy");
-    } else if (exchange->status != 200 || wanted.offset > MOST_BYTES_SKIPPED || !size.known) {
-        return give_up(transfer, "the server ignores range requests: use one that serves them, or download the files");
+    } else if (exchange->status != 200 || wanted.offset > MOST_BYTES_SKIPPED) {
+        return give_up_on_ranges(transfer);
+    } else if (!size.known && !marks_its_end(exchange)) {
+        return give_up(transfer, "the server serves no ranges and states no length, so a broken transfer would look "
+                                 "like a short file: use another server, or download the files");
     } else {
         transfer->to_skip = wanted.offset;
+        transfer->is_counting = !size.known;
     }
-    Count expected = transfer->reply->size.known ? transfer->reply->size : transfer->request->size;
-    if (expected.known && size.value != expected.value)
-        return give_up(transfer, text_format(transfer->arena,
-                                             "the server said that it has %s bytes, and then %s: it may be changing, "
-                                             "so try again once uploads have finished",
-                                             show_grouped(expected.value).text, show_grouped(size.value).text));
+    if (size.known && !accept_size(transfer, size.value))
+        return false;
     const HttpRequest *request = transfer->request;
     const char *version = request->version ? header_value(&exchange->headers, request->version_header) : NULL;
     if (version && !text_is(version, request->version))
         return give_up(transfer, "it changed while it was read; try again once uploads have finished");
-    transfer->reply->size = size;
     transfer->is_range_checked = true;
     return true;
 }
@@ -104,6 +128,9 @@ static bool take_range(Transfer *transfer, const Exchange *exchange, const uint8
     memcpy(transfer->request->buffer + transfer->filled, data + skipped, used);
     transfer->to_skip -= skipped;
     transfer->filled += used;
+    transfer->received += length;
+    if (transfer->is_counting)
+        return transfer->received <= MOST_BYTES_SKIPPED || give_up_on_ranges(transfer);
     return skipped + used == length;
 }
 
@@ -164,6 +191,10 @@ static int finish_range(Transfer *transfer, const Exchange *exchange, int code)
 {
     if (code == CURLE_OK && !transfer->is_range_checked && !check_range(transfer, exchange))
         return CURLE_PARTIAL_FILE;
+    if (transfer->is_counting && (code != CURLE_OK || !accept_size(transfer, transfer->received))) {
+        transfer->filled = transfer->filled_before;
+        return code == CURLE_OK ? CURLE_PARTIAL_FILE : code;
+    }
     Count size = transfer->reply->size;
     if (!range_left(transfer).length)
         transfer->reply->status = 206;
@@ -179,6 +210,7 @@ static int exchange_with(Transfer *transfer, Url url)
     const HttpRequest *request = transfer->request;
     HttpReply *reply = transfer->reply;
     *transfer = (Transfer){transfer->network, transfer->arena, request, reply, .filled = transfer->filled};
+    transfer->filled_before = transfer->filled;
     *reply = (HttpReply){.url = url, .body = "", .size = reply->size};
     Exchange exchange = {
         .network = transfer->network,
@@ -269,9 +301,23 @@ static const char *describe_failure(const Transfer *transfer, int code)
     }
 }
 
-static double seconds_before_retry(const HttpReply *reply, unsigned failures)
+/* By the server's clock where it shows it, since ours may differ. */
+static Count wait_until_date(const Libcurl *curl, const Strings *headers)
+{
+    const char *until = header_value(headers, "retry-after");
+    const char *date = header_value(headers, "date");
+    time_t end = until ? curl->getdate(until, NULL) : -1;
+    time_t now = date ? curl->getdate(date, NULL) : -1;
+    if (now < 0)
+        now = time(NULL);
+    return end > now ? count_of((uint64_t)(end - now)) : (Count){0};
+}
+
+static double seconds_before_retry(const Network *network, const HttpReply *reply, unsigned failures)
 {
     Count asked = header_wait(&reply->headers);
+    if (!asked.known)
+        asked = wait_until_date(network->curl, &reply->headers);
     if (asked.known)
         return (double)asked.value + 0.5;
     return failures > 5 ? LONGEST_BACKOFF_SECONDS : 0.25 * (1U << failures);
@@ -293,7 +339,7 @@ bool http_send(Network *network, Arena *arena, const HttpRequest *request, HttpR
             failures = 0;
             continue;
         }
-        double seconds = seconds_before_retry(reply, failures);
+        double seconds = seconds_before_retry(network, reply, failures);
         if (!is_worth_retrying(code) || failures++ == network->retries || seconds > LONGEST_WAIT_SECONDS)
             return give_up(&transfer, describe_failure(&transfer, code));
         network_wait(network, seconds);

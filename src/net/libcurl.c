@@ -33,6 +33,7 @@ static void load(void)
                 find(library, "curl_easy_reset", (void *)&functions.easy_reset) &&
                 find(library, "curl_easy_cleanup", (void *)&functions.easy_cleanup) &&
                 find(library, "curl_easy_strerror", (void *)&functions.easy_strerror) &&
+                find(library, "curl_getdate", (void *)&functions.getdate) &&
                 global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 }
 

@@ -6,6 +6,7 @@
 #define CKPTCHECK_NET_LIBCURL_H
 
 #include <stddef.h>
+#include <time.h>
 
 typedef struct CurlHandle CurlHandle;
 
@@ -62,6 +63,7 @@ typedef struct {
     void (*easy_reset)(CurlHandle *handle);
     void (*easy_cleanup)(CurlHandle *handle);
     const char *(*easy_strerror)(int code);
+    time_t (*getdate)(const char *text, const time_t *unused); /* -1 if it is no date */
 } Libcurl;
 
 /* NULL if it is not installed. Any thread may ask. */

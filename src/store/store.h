@@ -77,6 +77,7 @@ typedef struct {
 
     /* Each of these may be NULL, as may the pairs above. */
     void (*expect_reading_in_order)(const StoreFile *file);
+    void (*expect_paths)(Store *store, const char *const *paths, size_t count); /* while no other thread uses it */
     void (*close_file)(StoreFile *file);
     void (*end_session)(StoreSession *session);
     void (*close)(Store *store);
