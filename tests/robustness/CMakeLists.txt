@@ -45,7 +45,7 @@ file(STRINGS support/intercept.c wrappers REGEX "^WRAP\\(")
 list(TRANSFORM wrappers REPLACE "^WRAP\\(([A-Za-z0-9_]+),.*" "LINKER:--wrap=\\1")
 target_link_options(robustness_intercept INTERFACE ${wrappers})
 
-foreach(name beneath changes faults reports s3_faults surroundings)
+foreach(name beneath changes faults remote_stores reports s3_faults surroundings)
     add_robustness_test(${name} robustness_intercept)
 endforeach()
 target_compile_definitions(robustness_reports PRIVATE PROGRAM="$<TARGET_FILE:ckptcheck>")
