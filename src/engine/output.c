@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
+#include "base/url_secrets.h"
 #include "digest/scan.h"
 #include "digest/sha256.h"
 #include "engine/engine.h"
@@ -172,5 +173,8 @@ const char *ckptcheck_nearest_rule(const char *rule)
 
 void ckptcheck_write_escaped(const char *text, FILE *out)
 {
-    put_escaped(out, ESCAPE_TERMINAL, text);
+    Arena arena = {0};
+    const char *hidden = url_secrets_hidden(&arena, text);
+    put_escaped(out, ESCAPE_TERMINAL, arena.failed ? "..." : hidden);
+    arena_free(&arena);
 }

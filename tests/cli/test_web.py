@@ -42,6 +42,13 @@ class Releases(RemoteCase):
                                  ("--public-key", url): "local file", ("--ca", url): "local file"}.items():
             self.assertNotIn("unseen", self.program("verify", "release", *arguments).refuses(words).err)
 
+    def test_a_password_may_hold_any_character(self):
+        for password in ("un/seen", "un?seen", "un seen", "un@se/en", "12/unseen"):
+            for scheme in ("https", "s3", "hf", "ftp"):
+                url = f"{scheme}://me:{password}@127.0.0.1/a b?t=unseen"
+                run = self.program("verify", "release", f"--rot={url}").refuses(r"://\.\.\.@127.0.0.1/a b\?\.\.\.'")
+                self.assertNotRegex(run.err, "un.?se|me:")
+
     def test_a_file_with_no_manifest_says_that_its_config_is_unseen(self):
         save_safetensors(self.root / "model.safetensors", {"w": floats(2)})
         run = self.verify("--no-manifest", path=f"{self.folder}/model.safetensors").exits(0)
