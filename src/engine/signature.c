@@ -77,7 +77,8 @@ static void read_required(Arena *arena, Signature *signature, const TrustedSigne
 {
     Bundle bundle = {0};
     Fault flaw = {0};
-    if (bundle_parse(arena, text, &bundle, &flaw))
+    bool is_parsed = bundle_parse(arena, text, &bundle, &flaw);
+    if (is_parsed)
         signature->signer = trusted_signer_of(arena, trusted, &bundle, &flaw);
     if (signature->signer)
         signature->list = payload_parse(arena, bundle.payload, &flaw);
@@ -88,6 +89,12 @@ static void read_required(Arena *arena, Signature *signature, const TrustedSigne
     signature->reason = text_clone(arena, flaw.text);
     if (bundle.method == SIGNED_KEYLESS)
         signature->hint = text_format(arena, "to check it, run: " COSIGN_COMMAND, signature->path);
+    else if (is_parsed && bundle.method == SIGNED_WITH_CERTIFICATE && trusted->key)
+        signature->hint = "pass --ca, with the certificate of the publisher's authority, in place of --public-key; if "
+                          "the publisher signs with a bare key, this signature is not theirs";
+    else if (is_parsed && bundle.method == SIGNED_WITH_KEY && !trusted->key)
+        signature->hint = "pass --public-key, with the publisher's key, in place of --ca; if the publisher signs with "
+                          "a certificate, this signature is not theirs";
 }
 
 static bool judge_signature(Plan *plan, const TrustedSigners *trusted, bool serves_as_manifest, Fault *fault)

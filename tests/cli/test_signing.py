@@ -336,7 +336,7 @@ class Certificates(Signing):
             self.assertEqual(run.report["signature"]["signer"], IDENTITY)
         for wrong in (IDENTITY + "s", IDENTITY[:-1]):
             self.breaks(self.under(self.authority, "--identity", wrong), "signature-invalid").says("is for")
-        self.breaks(self.check(), "signature-invalid").says("--ca")
+        self.breaks(self.check(), "signature-invalid").says("pass --ca, .* in place of --public-key")
 
     def test_nothing_in_the_bundle_is_an_authority(self):
         self.holds(self.sign("--certificate", self.chain(self.key, self.middle, self.authority)))
