@@ -160,7 +160,7 @@ TEST(a_shared_file_reads_back)
 {
     static const char *const parts[] = {"a", "/", "+", "=", ":", "#", ";", "[", "x y"};
     static const char *const signs[] = {"=", " = ", ":", "\t=  "};
-    static const char *const ends[] = {"\n", "\r\n", " \n\n", "\n; a = b\n", "\n  # [c]\n"};
+    static const char *const ends[] = {"\n", "\r\n", "\r", " \n\n", "\n; a = b\n", "\n  # [c]\n"};
     uint64_t seed = 2;
     for (int round = 0; round < 500; round++) {
         const char *values[9];

@@ -1,6 +1,6 @@
 #include "store/s3/shared_file.h"
 
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { LONGEST_GROUP_NAME = 128 };
@@ -82,10 +82,11 @@ bool aws_file_parse(Arena *arena, const char *text, AwsSharedFile *file, Fault *
     if (starts_with(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     for (uint32_t number = 1; *text; number++) {
-        size_t length = span_until(text, '\n');
+        size_t length = strcspn(text, "\r\n");
         if (!read_line(&reader, trim(arena, text, length, BLANKS), strspn(text, BLANKS)))
             return fail_at(fault, number, "it is no [section], nor a `name = value` within one");
-        text += length + (text[length] == '\n');
+        text += length + (text[length] == '\r');
+        text += *text == '\n';
     }
     return !arena->failed || fail(fault, FAULT_IO, "out of memory");
 }
