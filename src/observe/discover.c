@@ -30,13 +30,18 @@ static FoundManifest find_in_folder(Tree *tree, const char *folder)
         return found;
     }
     if (!catalog || !catalog->revisions.count) {
-        found = choose_manifest(tree, folder, !tree->options->root && tree->options->mode != MODE_MANIFEST_ONLY);
+        bool reads_files = tree->options->mode != MODE_MANIFEST_ONLY;
+        found = choose_manifest(tree, folder, !tree->options->root && reads_files);
+        /* A copy of a repository could lack a file, or have it altered, and still agree with the manifest. */
+        bool is_for_copy = catalog && tree->options->root && reads_files && found.manifest && !found.gives_way;
+        if (is_for_copy && !manifest_add_listed_files(tree, found.manifest, &found.fault))
+            found.manifest = NULL;
         if (!found.gives_way)
             return found;
     }
     FoundManifest listed = {.path = folder};
     if (catalog) {
-        listed.manifest = manifest_of_catalog(tree->arena, folder, catalog);
+        listed.manifest = manifest_of_catalog(tree, folder, &listed.fault);
         return listed;
     }
     /* The records of a tokenizer that was downloaded next to a model say nothing of the model. */

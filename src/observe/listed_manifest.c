@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "names/classify.h"
+#include "observe/revision_manifests.h"
 #include "syntax/json.h"
 
 #define DOWNLOAD_FOLDER ".cache/huggingface"
@@ -31,22 +33,9 @@ static Manifest *finish_manifest(const Loader *loader)
     return loader->manifest;
 }
 
-Manifest *manifest_of_catalog(Arena *arena, const char *path, const Catalog *catalog)
-{
-    Fault fault = {0};
-    Loader loader = start_manifest(arena, path, "hub-listing", &fault);
-    if (!loader.manifest)
-        return NULL;
-    EACH (const CatalogFile, file, &catalog->files)
-        add_file(&loader, file->path, count_of(file->size), file->advertised ? *file->advertised : (Digest){0});
-    loader.manifest->revisions = catalog->revisions;
-    if (catalog->revisions.count)
-        loader_leave_unchecked(&loader, "what a revision's own manifest says",
-                               "each is held to its listing; verify a revision by itself to check its manifest", 0);
-    return finish_manifest(&loader);
-}
+/* ---- Listings ---- */
 
-Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manifest *manifest)
+static Map paths_named(Arena *arena, const Manifest *manifest)
 {
     Map named = {0};
     for (size_t i = 0; i < manifest->entries.count; i++) {
@@ -55,8 +44,72 @@ Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manif
             map_add(arena, &named, claim->path);
             if (folder)
                 map_add(arena, &named, path_join(arena, folder, claim->path));
+            if (claim->likelier_path)
+                map_add(arena, &named, claim->likelier_path);
         }
     }
+    return named;
+}
+
+/* The folder that an upload came from lacks what the Hub adds, and may keep its manifest elsewhere. */
+static bool is_excused(Tree *copy, const char *path, const char *manifest_path)
+{
+    if (options_exclude(copy->options, path))
+        return true;
+    bool may_be_absent = name_has(classify(path), NAME_GIT_SETTINGS) || (manifest_path && text_is(path, manifest_path));
+    return may_be_absent && tree_resolve(copy, path, false).presence == PRESENCE_MISSING;
+}
+
+static void add_listed_files(Loader *loader, const Tree *tree)
+{
+    Arena *arena = loader->arena;
+    const Catalog *catalog = tree->store->catalog;
+    Tree copy = {0};
+    /* A root that cannot be opened is refused when its turn comes. */
+    bool has_copy = tree->options->root && !tree_open(&copy, arena, tree->options, tree->options->root);
+    const char *manifest_path = path_beneath(loader->manifest->path, tree->real_root);
+    Map named = paths_named(arena, loader->manifest);
+    EACH (const CatalogFile, file, &catalog->files) {
+        if (map_get(&named, file->path) || (has_copy && is_excused(&copy, file->path, manifest_path)))
+            continue;
+        bool is_new = !map_get(&loader->manifest->by_name, file->path);
+        add_file(loader, file->path, count_of(file->size), file->advertised ? *file->advertised : (Digest){0});
+        if (is_new && manifest_path && !arena->failed && !loader->fault->kind)
+            (*LAST(&loader->manifest->entries))->source = tree->real_root;
+    }
+    tree_close(&copy);
+}
+
+Manifest *manifest_of_catalog(Tree *tree, const char *path, Fault *fault)
+{
+    Loader loader = start_manifest(tree->arena, path, "hub-listing", fault);
+    if (!loader.manifest)
+        return NULL;
+    loader.manifest->revisions = tree->store->catalog->revisions;
+    add_revision_manifests(&loader, tree, &loader.manifest->revisions);
+    add_listed_files(&loader, tree);
+    return finish_manifest(&loader);
+}
+
+static bool names_each_file(const Manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &manifest->entries.items[i]->files)
+            if (claim->locate == LOCATE_IN_FOLDER || claim->locate == LOCATE_BLOB)
+                return false;
+    return true;
+}
+
+bool manifest_add_listed_files(Tree *tree, Manifest *manifest, Fault *fault)
+{
+    if (names_each_file(manifest))
+        add_listed_files(&(Loader){.arena = tree->arena, .manifest = manifest, .fault = fault}, tree);
+    return !fault->kind && !tree->arena->failed;
+}
+
+Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manifest *manifest)
+{
+    Map named = paths_named(arena, manifest);
     const char *own_path = path_beneath(manifest->path, catalog->store.real_root);
     if (own_path)
         map_add(arena, &named, own_path);

@@ -5,8 +5,11 @@
 #include "observe/tree.h"
 #include "store/catalog.h"
 
-/* An entry for each file, with its size and advertised digest. NULL when out of memory. */
-Manifest *manifest_of_catalog(Arena *arena, const char *path, const Catalog *catalog);
+/* An entry for each file of the tree's catalog, with its size and advertised digest. NULL with a fault. */
+Manifest *manifest_of_catalog(Tree *tree, const char *path, Fault *fault);
+
+/* Adds such entries to a manifest of that catalog, for the files that it leaves out. */
+bool manifest_add_listed_files(Tree *tree, Manifest *manifest, Fault *fault);
 
 /* The listed files that a manifest among them does not name, itself aside. */
 Strings catalog_files_left_out(Arena *arena, const Catalog *catalog, const Manifest *manifest);

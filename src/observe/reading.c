@@ -203,10 +203,24 @@ static Digest hash_alone(const JobContext *context, Unhashed whole)
     return digest.known ? digest : sha256_of(whole.bytes, whole.size);
 }
 
+/*
+ * --quick confirms no digest. But where a server lists one that cannot be compared with the claim, the bytes are here
+ * already, and can show a stale file of the right size as a listed digest would.
+ */
+static Digest hash_to_refute(const JobContext *context, Unhashed whole)
+{
+    const Digest *listed = whole.job->file.listed_digest;
+    const Digest *expected = whole.job->expected;
+    if (!listed || !expected || expected->algorithm != DIGEST_SHA256 || listed->algorithm == DIGEST_SHA256)
+        return (Digest){0};
+    Digest found = hash_alone(context, whole);
+    return digest_equal(&found, expected) ? (Digest){0} : found;
+}
+
 void reading_hash(JobContext *context, Unhashed first, Unhashed second)
 {
     if (!second.job) {
-        record_digest(context, first, is_quick(context) ? (Digest){0} : hash_alone(context, first));
+        record_digest(context, first, is_quick(context) ? hash_to_refute(context, first) : hash_alone(context, first));
         return;
     }
     Sha256 a;

@@ -83,21 +83,67 @@ class Verifying(RemoteCase):
         self.verify("--revisions", "step*", path=f"{URL}@main").refuses("cannot be combined")
         self.verify("--revisions", "step*").refuses("needs a repository")
 
-    def test_revisions_do_not_pass_for_their_manifests_or_signatures(self):
+    def sealed_steps(self):
+        for step in (100, 200):
+            save_safetensors(self.root / f"step{step}/model.safetensors", {"w": floats(3, 3, seed=step)})
+            write(self.root / f"step{step}/notes.txt", "one")
+            self.create(path=self.root / f"step{step}").exits(0)
+            write(self.root / f"step{step}/README.md", "unsealed")
+        return {folder.name: folder for folder in self.root.iterdir()}
+
+    def test_each_revision_is_held_to_its_own_manifest(self):
+        branches = self.sealed_steps()
+        self.start_hub(branches)
+        run = self.verify("--revisions", "step*", "--complete", path=URL).is_clean()
+        self.assertEqual(run.report["summary"]["digests_matched"], 8)
+        save_safetensors(self.root / "step200/model.safetensors", {"w": floats(3, 3, seed="stale")})
+        (self.root / "step100/notes.txt").unlink()
+        self.start_hub(branches)
+        for more in ((), ("--quick",)):
+            run = self.verify("--revisions", "step*", *more, path=URL).exits(1)
+            self.assertEqual([(f["rule"], f["path"], f["location"]["file"]) for f in run.report["findings"]],
+                             [("file-missing", "step100/notes.txt", f"{URL}@step*/step100/manifest.json"),
+                              ("digest-mismatch", "step200/model.safetensors", f"{URL}@step*/step200/manifest.json")])
+
+    def test_a_revision_s_manifest_reaches_no_other_revision_and_must_be_readable(self):
+        branches = self.sealed_steps()
+        (self.root / "step100/manifest.json").unlink()
+        model = "step200/model.safetensors"
+        write(self.root / "step100/SHA256SUMS", f"{sha256(self.root / model)}  ../{model}\n")
+        self.start_hub(branches)
+        self.verify("--revisions", "step*", path=URL).exits(1).finding("path-unsafe")
+        write(self.root / "step200/manifest.json", "{")
+        self.start_hub(branches)
+        self.verify("--revisions", "step*", path=URL).refuses("the manifest of step200 cannot be used")
+
+    def test_revisions_of_several_scales_are_sound_and_take_no_key(self):
         scales_release(self.root)
         self.start_hub()
-        run = self.verify("--revisions", "main", path=URL).exits(0)
-        self.assertIn("what a revision's own manifest says", [gap["what"] for gap in run.report["not_checked"]])
+        self.verify("--revisions", "main", path=URL).is_clean()
         self.verify("--revisions", "main", "--public-key", Key(self.top).public, path=URL).refuses("each by itself")
 
-    def test_a_copy_is_not_checked_for_what_the_manifest_leaves_out(self):
-        save_model(self.root / "model.safetensors")
-        self.create().exits(0)
-        shutil.copytree(self.root, self.top / "copy")
+    def test_a_download_is_held_to_the_listing_for_what_the_manifest_leaves_out(self):
+        scales_release(self.root)
         write(self.root / "modeling.py", "pass\n")
+        shutil.copytree(self.root, copy := self.top / "copy")
+        write(self.root / ".gitattributes", "*.pt filter=lfs\n")
         self.start_hub()
-        gaps = self.verify("--root", "copy", path=URL).exits(0).report["not_checked"]
-        self.assertEqual([gap["what"] for gap in gaps if "in the repository" in gap["why"]], ["modeling.py"])
+        self.verify("--root", "copy", "--complete", path=URL).is_clean()
+        write(copy / "modeling.py", "evil\n")
+        self.verify("--root", "copy", path=URL).fails("digest-mismatch", path="modeling.py",
+                                                      location={"file": PINNED, "line": None})
+        (copy / "modeling.py").unlink()
+        self.verify("--root", "copy", path=URL).fails("file-missing", path="modeling.py")
+        gaps = self.verify("--root", "copy", "--exclude", "*.py", path=URL).exits(0).report["not_checked"]
+        self.assertEqual([gap["what"] for gap in gaps if "repository" in gap["why"]], [".gitattributes, modeling.py"])
+        write(copy / "manifest.json", "{}")
+        self.verify("--root", "copy", "--exclude", "*.py", path=URL).fails("size-mismatch", path="manifest.json")
+
+    def test_quick_sees_a_stale_small_file_of_the_right_size(self):
+        scales_release(self.root)
+        flip(self.root / "base/config.yaml", b"10000")
+        self.start_hub()
+        self.verify("--quick", path=URL).fails("digest-mismatch", path="base/config.yaml")
 
     def test_a_repository_is_a_baseline(self):
         save_model(self.root / "model.safetensors")

@@ -116,7 +116,7 @@ class NoRanges(Served):
         self.assertEqual(self.verify(path=f"{self.server.url}/SHA256SUMS").is_clean().files, self.verify().files)
 
     def test_chunks_that_break_off_are_no_short_file(self):
-        self.run_with(lambda request: send_chunked(request, self.data[:MIB], ends=False)).refuses("connection .* failed")
+        self.run_with(lambda request: send_chunked(request, self.data[:MIB], ends=False)).refuses("connection.*failed")
         turns = itertools.count()
         self.run_with(lambda request: send_chunked(request, self.data, ends=next(turns) not in (0, 2))).is_clean()
 
