@@ -103,6 +103,10 @@ int exchange_perform(Exchange *exchange)
     if (!handle)
         return CURLE_OUT_OF_MEMORY;
     int code = configure(exchange, handle) ? network->curl->easy_perform(handle) : CURLE_OUT_OF_MEMORY;
-    network_return_handle(network, handle);
+    /* After some failures, as of a name's lookup, libcurl 7.88 refuses options for the handle even once it is reset. */
+    if (code == CURLE_OK)
+        network_return_handle(network, handle);
+    else
+        network_discard_handle(network, handle);
     return exchange->arena->failed ? CURLE_OUT_OF_MEMORY : code;
 }

@@ -109,3 +109,12 @@ void network_return_handle(Network *network, CurlHandle *handle)
     pthread_cond_signal(&network->handle_returned);
     pthread_mutex_unlock(&network->lock);
 }
+
+void network_discard_handle(Network *network, CurlHandle *handle)
+{
+    network->curl->easy_cleanup(handle);
+    pthread_mutex_lock(&network->lock);
+    network->handle_count--;
+    pthread_cond_signal(&network->handle_returned);
+    pthread_mutex_unlock(&network->lock);
+}

@@ -64,5 +64,6 @@ bool network_wait(const Network *network, double seconds);
 /* A handle keeps its connections. Waits while all are in use; NULL when out of memory. */
 CurlHandle *network_take_handle(Network *network);
 void network_return_handle(Network *network, CurlHandle *handle);
+void network_discard_handle(Network *network, CurlHandle *handle);
 
 #endif

@@ -119,6 +119,10 @@ class Trouble(RemoteCase):
         self.server.stop()
         self.run_with(None).refuses("cannot connect")
 
+    def test_a_name_that_cannot_be_resolved_says_so_after_its_retries(self):
+        """A label of more than 63 letters fits in no query, so no name server is asked."""
+        self.verify(path=f"http://{'a' * 70}.invalid/SHA256SUMS").refuses("cannot connect.*resolve")
+
     def test_a_stall_times_out(self):
         over = threading.Event()
         self.addCleanup(over.set)
