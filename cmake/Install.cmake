@@ -25,6 +25,9 @@ install(FILES "${usage_dir}/ckptcheck.zsh" DESTINATION "${share}/zsh/vendor-comp
 
 install(FILES README.md SECURITY.md LICENSE TYPE DOC OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
+if(CKPTCHECK_BUNDLE)
+    install(FILES "${CKPTCHECK_BUNDLE}/LICENSE.bundled" TYPE DOC)
+endif()
 
 set(CPACK_GENERATOR TGZ)
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
@@ -39,5 +42,11 @@ what a manifest declares, without running any code from them.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION utils)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ca-certificates, libcurl4 | libcurl3-gnutls, libexpat1")
+if(CKPTCHECK_BUNDLE)
+    # dpkg-shlibdeps would go by this machine's glibc, which the program was not linked with.
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${CKPTCHECK_GLIBC})")
+else()
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 include(CPack)

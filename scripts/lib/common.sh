@@ -45,6 +45,12 @@ libutf8proc  libutf8proc-dev    utf8proc-devel     utf8proc-dev     libutf8proc 
 cmocka       libcmocka-dev      libcmocka-devel    cmocka-dev       cmocka             cmocka
 openssl      openssl            openssl            openssl          openssl            openssl@3
 jsonschema   python3-jsonschema python3-jsonschema py3-jsonschema   python-jsonschema  -
+git          git                git                git              git                git
+python3      python3            python3            python3          python             python
+venv         python3-venv       python3            python3          python             python
+dpkg-source  dpkg-dev           -                  -                -                  -
+file         file               file               file             file               -
+patchelf     patchelf           patchelf           patchelf         patchelf           -
 curl         curl               curl               curl             curl               curl
 nginx        nginx-light        nginx              nginx            nginx              nginx
 zsh          zsh                zsh                zsh              zsh                zsh
@@ -76,6 +82,7 @@ is_met() {
     libdeflate) pkg-config --exists libdeflate || has_header libdeflate.h ;;
     libcjson | yaml-0.1 | libcrypto | zlib | libutf8proc | cmocka) pkg-config --exists "$1" ;;
     jsonschema) /usr/bin/python3 -c 'import jsonschema' || python3 -c 'import jsonschema' ;;
+    venv) python3 -c 'import ensurepip' && { [ ! -x /usr/bin/python3 ] || /usr/bin/python3 -c 'import ensurepip'; } ;;
     libfuzzer) clang -fsanitize=fuzzer,address -x c - -o /dev/null <<<'int LLVMFuzzerTestOneInput(void) { return 0; }' ;;
     nginx) PATH=$PATH:/usr/sbin has nginx ;;
     # A pyenv shim is on PATH even when the program behind it is not there.
@@ -126,6 +133,14 @@ install_packages() {
     esac
 }
 
+# require NEED...: exits, naming those that are missing.
+require() {
+    local missing
+    missing=$(unmet "$@")
+    [ -z "$missing" ] ||
+        die "please install these, then run this again: $missing(on Debian: $(packages apt-get "$missing"))"
+}
+
 # need NEED...: installs those that are missing, or exits naming them.
 need() {
     local missing manager names
@@ -135,26 +150,30 @@ need() {
         has "$manager" || continue
         read -ra names <<<"$(packages "$manager" "$missing")"
         [ "${#names[@]}" = 0 ] || install_packages "$manager" "${names[@]}"
-        missing=$(unmet "$@")
         break
     done
-    [ -z "$missing" ] ||
-        die "please install these, then run this again: $missing(on Debian: $(packages apt-get "$missing"))"
+    require "$@"
+}
+
+# conda_create PREFIX PACKAGE...
+conda_create() {
+    local installer prefix=$1
+    shift
+    for installer in micromamba mamba conda; do
+        has "$installer" || continue
+        say "installing with $installer, into $prefix: $*"
+        mkdir -p "$(dirname -- "$prefix")"
+        quietly "$installer" create --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
+        return
+    done
+    die "install micromamba, mamba or conda, so that this script can get these from conda-forge: $*"
 }
 
 # need_from_conda PROGRAM [PACKAGE]: for a program that Debian does not package. Leaves it on PATH.
 need_from_conda() {
-    local installer prefix=$root/build-tools/$1
+    local prefix=$root/build-tools/$1
     PATH=$PATH:$prefix/bin
-    has "$1" && return
-    for installer in micromamba mamba conda; do
-        has "$installer" || continue
-        say "installing with $installer, into $prefix: ${2:-$1}"
-        mkdir -p "$root/build-tools"
-        quietly "$installer" create --yes --prefix "$prefix" --override-channels -c conda-forge "${2:-$1}"
-        return
-    done
-    die "$1 is missing: put it on PATH, or install micromamba, mamba or conda so that this script can get it"
+    has "$1" || conda_create "$prefix" "${2:-$1}"
 }
 
 need_to_build() {
@@ -162,7 +181,7 @@ need_to_build() {
 }
 
 need_to_test() {
-    need "${product_needs[@]}" cmocka jsonschema openssl curl zsh fish
+    need "${product_needs[@]}" cmocka jsonschema openssl curl zsh fish git venv
 }
 
 # configure FOLDER [CMAKE_OPTION...]

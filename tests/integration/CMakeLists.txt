@@ -5,7 +5,7 @@ endif()
 
 set(environment "CKPTCHECK=$<TARGET_FILE:ckptcheck>" "BUILD_DIR=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}"
                 "CC=${CMAKE_C_COMPILER}" "NM=${CMAKE_NM}" "PKG_CONFIG=${PKG_CONFIG_EXECUTABLE}")
-foreach(name action install readme structure usage)
+foreach(name action install python readme structure usage wheel)
     add_test(NAME integration.${name} COMMAND "${CKPTCHECK_PYTHON}" -B -m unittest test_${name}
              WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(integration.${name} PROPERTIES LABELS integration ENVIRONMENT "${environment}" TIMEOUT 120)
