@@ -8,6 +8,8 @@ inputs:
   path:
     description: The release folder, or its manifest
     default: .
+  settings:
+    description: A YAML file of options; the other inputs outrank it
   root:
     description: Where the manifest's paths start, if it cannot be inferred
   baseline:
@@ -37,6 +39,8 @@ inputs:
     description: Globs of files that need not be listed, one a line
   allow:
     description: Rules to lower to notes, one RULE or RULE:GLOB a line
+  allow-import:
+    description: Pickle imports or modules to trust, one a line
   deny:
     description: Rules to raise to errors, one a line, besides digest-undeclared and duplicate-checkpoint
   public-key:
@@ -45,8 +49,12 @@ inputs:
     description: A PEM file with the authority whose certificate must have signed the release
   identity:
     description: The URI that the signer's certificate must name
+  package:
+    description: >-
+      A wheel, tarball or .deb of ckptcheck to run, as PATH or as URL#sha256=DIGEST.
+      Without this or executable, the action builds ckptcheck
   executable:
-    description: An installed ckptcheck to run; without it the action builds its own
+    description: An installed ckptcheck to run
 
 outputs:
   verdict:
@@ -65,6 +73,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/action"'
       env:
         INPUT_PATH: ${{ inputs.path }}
+        INPUT_SETTINGS: ${{ inputs.settings }}
         INPUT_ROOT: ${{ inputs.root }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_LFS_POINTERS: ${{ inputs.lfs-pointers }}
@@ -77,8 +86,10 @@ runs:
         INPUT_ONLY: ${{ inputs.only }}
         INPUT_EXCLUDE: ${{ inputs.exclude }}
         INPUT_ALLOW: ${{ inputs.allow }}
+        INPUT_ALLOW_IMPORT: ${{ inputs.allow-import }}
         INPUT_DENY: ${{ inputs.deny }}
         INPUT_PUBLIC_KEY: ${{ inputs.public-key }}
         INPUT_CA: ${{ inputs.ca }}
         INPUT_IDENTITY: ${{ inputs.identity }}
+        INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_EXECUTABLE: ${{ inputs.executable }}

@@ -23,7 +23,7 @@ jobs:
       - run: |
           ckptcheck verify /mnt/registry/suite --strict --shard "$SHARD/$SHARDS" \
             --output "json=$RUNNER_TEMP/shard-$SHARD.json" || [ $? = 1 ]
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/shard-${{ matrix.shard }}.json
@@ -34,7 +34,7 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: self-hosted
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true

@@ -1,8 +1,10 @@
 """The GitHub Action's script, run with the variables that a runner would set."""
 
+import hashlib
 import json
 import re
 import shutil
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
@@ -69,6 +71,20 @@ class Action(unittest.TestCase):
         self.act(1, path="broken", only="small\nlarge")
         self.assertEqual(self.errors(), {"tensor-nan"})
 
+    def test_a_settings_file_applies_under_the_inputs(self):
+        (self.workspace / "team.yaml").write_text("only: large\nstrict: true\nformat: json\n")
+        self.act(1, path="broken", settings="team.yaml", strict="false")
+        self.assertEqual(self.errors(), {"tensor-nan"})
+        self.assertTrue(json.loads(self.report("json"))["strict"])
+        self.act(0, path="broken", settings="team.yaml", only="small")
+
+    def test_an_import_can_be_trusted(self):
+        content = b"\x80\x02}X\x04\x00\x00\x00hookcmylab.train\nHook\n)\x81s."
+        (self.workspace / "model.pkl").write_bytes(content)
+        (self.workspace / "SHA256SUMS").write_text(f"{hashlib.sha256(content).hexdigest()}  model.pkl\n")
+        self.act(1, path="SHA256SUMS", strict="true")
+        self.act(0, path="SHA256SUMS", strict="true", allow_import="sklearn\nmylab")
+
     def test_a_key_requires_a_signature(self):
         private, public = self.temporary / "key.pem", self.temporary / "key.pub"
         run("openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256", "-out", private)
@@ -119,10 +135,41 @@ class Action(unittest.TestCase):
 
     def test_no_input_becomes_a_workflow_command(self):
         text = "x\n::notice::injected ##[notice]injected"
-        for name in "path", "baseline", "root", "expect_step", "only", "allow", "deny", "strict", "executable":
+        for name in ("path", "baseline", "root", "expect_step", "only", "allow", "deny", "strict", "executable",
+                     "settings"):
             with self.subTest(name):
                 self.act(2, **{"path": "release", name: text})
                 self.assertNotRegex(self.log, r"(?m)^\s*::notice|##\[")
+
+    def make_tarball(self):
+        path = self.temporary / "ckptcheck.tar.gz"
+        with tarfile.open(path, "w:gz", compresslevel=1) as archive:
+            archive.add(CKPTCHECK, "ckptcheck-0.1.0/bin/ckptcheck")
+        return path, hashlib.sha256(path.read_bytes()).hexdigest()
+
+    def test_a_package_is_run_in_place_of_a_build(self):
+        tarball, digest = self.make_tarball()
+        self.act(0, path="release", executable="", package=tarball)
+        self.act(1, path="broken", executable="", package=f"{tarball.as_uri()}#sha256={digest.upper()}")
+        self.assertIn("tensor-nan", self.errors())
+        self.assertFalse((self.temporary / "ckptcheck-build").exists())
+
+    def test_a_doubtful_package_is_an_error(self):
+        tarball, digest = self.make_tarball()
+        with tarfile.open(self.temporary / "other.tar.gz", "w:gz") as archive:
+            archive.add(ROOT / "LICENSE", "LICENSE")
+        for package, message in ((tarball.as_uri(), "must end in #sha256="),
+                                 (f"{tarball}#sha256={digest[::-1]}", "does not have the SHA-256"),
+                                 (f"{tarball}#sha256=", "does not have the SHA-256"),
+                                 (f"{tarball.as_uri()}.absent#sha256={digest}", "could not be downloaded"),
+                                 ("x\n::notice::injected", "names no file"),
+                                 (ROOT / "LICENSE", "could not be unpacked"),
+                                 (self.temporary / "other.tar.gz", "holds no ckptcheck")):
+            self.act(2, path="release", executable="", package=package)
+            self.assertIn(message, self.log)
+            self.assertNotIn("::notice", self.log)
+        self.act(2, path="release", package=tarball)
+        self.assertIn("not both", self.log)
 
     def test_a_long_summary_is_cut_below_the_limit(self):
         padder = self.temporary / "padder"
