@@ -31,9 +31,9 @@ static bool read_file(Arena *arena, const char *path, FileSettings *settings, Fa
     int error = local_look(path, FOLLOW_LINK, &status);
     if (error)
         return fail(fault, FAULT_IO, "cannot read it: %s", show_errno(error).text);
-    /* The shell does not report that the command in <(...) failed. */
-    if (status.is_pipe && !length)
-        return fail(fault, FAULT_IO, "no settings came through this pipe");
+    /* That is what a failed `git show` leaves, and the shell does not report one in <(...). */
+    if (!length)
+        return fail(fault, FAULT_IO, "it is empty; write {} if no setting is meant");
     return settings_read(arena, bytes, length, folder_of(arena, path, &status), settings, fault) &&
            check_values(arena, settings, fault);
 }

@@ -75,6 +75,7 @@ class Keys(Team):
             ("settings: other.yaml\n", r":1: .*command line"),
             ("- strict\n", r":1: the settings must be lines"),
             ("strict: true\n---\nstrict: false\n", r":3: a second YAML document"),
+            ("", r": it is empty"),
             ("#" * 300000, r": .*settings size"),
         ]:
             with self.subTest(text[:60]):
@@ -86,7 +87,7 @@ class Keys(Team):
         self.verify(*self.settings("strict: true"), *self.settings("{}", "other.yaml")).refuses("only once")
 
     def test_it_may_say_nothing(self):
-        for text in ("", "# strict: true\n", "allow:\n  # - tensor-nan\nverify:\n", "{}"):
+        for text in ("\n", "# strict: true\n", "allow:\n  # - tensor-nan\nverify:\n", "{}"):
             self.assertFalse(self.verify(*self.settings(text)).is_clean().report["strict"])
 
     def test_as_windows_and_json_write_it(self):
@@ -123,7 +124,7 @@ class Paths(Team):
 
         copy(self.manifest, self.top / "published.json")
         self.assertEqual(through_pipe(b"baseline: published.json").report["baseline"]["path"], "published.json")
-        through_pipe(b"").refuses("no settings came")
+        through_pipe(b"").refuses("it is empty")
 
 
 class Precedence(Team):
