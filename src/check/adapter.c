@@ -260,6 +260,39 @@ static const LoraMatrix *find_attention_target(const Adapter *adapter, const Doc
     return NULL;
 }
 
+static bool has_attention_in_every_layer(const Doc *base)
+{
+    EACH_ITEM (item, doc_get(base, "layer_types"))
+        if (!word_in(item->value->text, "full_attention sliding_attention"))
+            return false;
+    return !doc_get(base, "text_config") && !doc_get(base, "auto_map");
+}
+
+/* An adapter does not state its base model's depth. Only that model's config.json, where it lies beside it, does. */
+static void check_last_layers(Adapter *adapter, const char *path, size_t prefix_length, uint64_t last)
+{
+    Arena *arena = adapter->checker->arena;
+    const File *file = model_document(adapter->sizes.model, "config.json");
+    const Doc *base = sound_document(adapter->checker, file);
+    Count depth = doc_count(doc_get(base, "num_hidden_layers"));
+    const char *prefix = text_copy(arena, path, prefix_length);
+    bool is_main_stack = word_in(without_peft_prefix(prefix), "model.layers. layers. gpt_neox.layers. encoder.layer. "
+                                                              "bert.encoder.layer. roberta.encoder.layer.");
+    if (depth.known && is_main_stack && has_attention_in_every_layer(base)) {
+        if (last + 1 < depth.value)
+            flag_adapter(adapter, RULE_TENSOR_MISSING,
+                         text_format(arena,
+                                     "ends at %s%s, but %s has %s layers and %s leaves none out; PEFT would leave the "
+                                     "rest untrained",
+                                     prefix, show_plain(last).text, file->path, show_plain(depth.value).text,
+                                     adapter->sizes.file->path));
+        return;
+    }
+    check_passed(
+        adapter->checker, CHECK_CONFIG,
+        text_format(arena, "layers 0 to %s, of a base model whose depth is not known here", show_plain(last).text));
+}
+
 /* Hybrid models have attention in only some layers, so it takes a lone gap to show that a layer was lost. */
 static void check_layers(Adapter *adapter, const Doc *listed)
 {
@@ -281,6 +314,8 @@ static void check_layers(Adapter *adapter, const Doc *listed)
         is_there[index] = true;
         last = max_u64(last, index);
     }
+    if (present == last + 1 && present >= FEWEST_LAYERS_AROUND_A_GAP)
+        check_last_layers(adapter, matrix->path, length, last);
     if (present != last || present < FEWEST_LAYERS_AROUND_A_GAP)
         return;
     size_t absent = 0;

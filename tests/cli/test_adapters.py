@@ -57,6 +57,18 @@ class Adapters(Case):
         self.adapter(layers(0, 1, 3), exclude_modules=".*2.*").is_clean()
         self.adapter(layers(3, 7, 11)).is_clean()
 
+    def test_last_layer_without_tensors(self):
+        tensors = USUAL | {name.replace(".0.", ".1."): each for name, each in USUAL.items()}
+        detail = self.adapter(tensors).is_clean().check("adapter_model.safetensors", "config")["detail"]
+        self.assertIn("depth is not known", detail)
+        base = {"model_type": "llama", "num_hidden_layers": 3}
+        save_json(self.root / "config.json", base)
+        self.adapter(tensors).fails("tensor-missing").says(r"ends at .*layers\.1, but config.json has 3 layers")
+        self.adapter(tensors, layers_to_transform=[0, 1]).is_clean()
+        for change in ({"num_hidden_layers": 2}, {"layer_types": ["full_attention", "full_attention", "mamba"]}):
+            save_json(self.root / "config.json", base | change)
+            self.adapter(tensors).is_clean()
+
     def test_empty(self):
         self.adapter({}).exits(1).finding("tensor-missing")
 
