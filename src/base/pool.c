@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 
+#include "base/crew.h"
 #include "base/number.h"
 
 enum { STACK_BYTES = 1 << 20, LARGEST_BATCH = 64, BATCHES_A_WORKER = 8 };
@@ -33,6 +34,10 @@ bool pool_start_thread(pthread_t *thread, void *(*run)(void *argument), void *ar
 
 void pool_run(size_t workers, void (*work)(void *context, size_t worker), void *context)
 {
+    if (crew_size()) {
+        crew_share(workers, work, context);
+        return;
+    }
     PoolThread others[MOST_WORKERS];
     size_t started = 1;
     for (; started < min_u64(workers, MOST_WORKERS); started++) {

@@ -11,7 +11,10 @@ enum { MOST_WORKERS = 64 };
 /* Starts one thread, with a stack that is the same on every system. */
 bool pool_start_thread(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
-/* Calls `work` on each of up to `workers` threads. Fewer run if the system will start no more. */
+/*
+ * Calls `work` on each of up to `workers` threads. Fewer run if the system will start no more. In a task of a
+ * crew (base/crew.h) the threads are its members, and may come late.
+ */
 void pool_run(size_t workers, void (*work)(void *context, size_t worker), void *context);
 
 /* Calls `visit` once for each index, handing out neighbours in batches so that workers rarely meet. */

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "base/crew.h"
 #include "base/pool.h"
 #include "observe/load.h"
 #include "observe/progress.h"
@@ -51,7 +52,9 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     Load load;
-    OpenJob *files; /* those with the longest sections first */
+    size_t most_workers;
+    bool is_in_crew; /* its workers then count in the load only once they have come */
+    OpenJob *files;  /* those with the longest sections first */
     size_t file_count, next_file, unfinished, sleepers;
     Lane *lanes;        /* two a worker */
     ActiveFile *active; /* as many: a file is probed only when every other active one is in a lane */
@@ -64,7 +67,7 @@ typedef struct {
 
 static size_t lane_count(const Scheduler *scheduler)
 {
-    return 2 * scheduler->load.workers;
+    return 2 * scheduler->most_workers;
 }
 
 static void wait_for_change(Scheduler *scheduler)
@@ -389,6 +392,10 @@ static void work(void *argument, size_t index)
     Scheduler *scheduler = argument;
     Worker *worker = &scheduler->workers[index];
     pthread_mutex_lock(&scheduler->lock);
+    if (scheduler->is_in_crew && index) {
+        scheduler->load.workers++;
+        scheduler->load.free_workers++;
+    }
     while (scheduler->unfinished) {
         if (rebalance(scheduler, worker) || help(scheduler, worker))
             continue;
@@ -414,7 +421,7 @@ static uint64_t expected_sections(const OpenJob *open)
     return open->file.size ? (open->file.size - 1) / reading_longest_section(open) + 1 : 1;
 }
 
-static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
+static Load first_load(const Tree *tree, const OpenJob *files, size_t count, size_t *most_workers)
 {
     Load load = {.pair_gain = 1, .sections_waiting = count};
     uint64_t sections = 0;
@@ -423,8 +430,9 @@ static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
         sections += expected_sections(&files[i]);
     }
     size_t workers = tree->store->is_remote ? (size_t)min_u64(tree->workers, MOST_REMOTE_WORKERS) : tree->workers;
-    /* One worker to hash each section and one to read for it are all that can be used. */
-    load.workers = load.free_workers = (size_t)min_u64(workers, 2 * sections);
+    /* One worker to hash each section and one to read for it are all that can be used. A crew has better to do. */
+    *most_workers = (size_t)min_u64(workers, crew_size() ? sections + 1 : 2 * sections);
+    load.workers = load.free_workers = crew_size() ? 1 : *most_workers;
     if (sections > load.workers && !tree->options->no_pairing)
         load.pair_gain = sha256_pair_gain();
     return load;
@@ -434,6 +442,7 @@ static Load first_load(const Tree *tree, const OpenJob *files, size_t count)
 static ReadAheadBudget read_ahead_budget(const Store *store, const OpenJob *files, size_t count, size_t lanes)
 {
     ReadAheadBudget budget = {.bytes = store->is_remote ? REMOTE_READ_AHEAD_BYTES_IN_ALL : READ_AHEAD_BYTES_IN_ALL};
+    budget.bytes /= (size_t)max_u64(crew_size(), 1);
     for (const OpenJob *open = files; open < files + count && budget.sections < lanes; open++) {
         uint64_t size = reading_longest_section(open);
         size_t sections = (size_t)min_u64(expected_sections(open), lanes - budget.sections);
@@ -446,7 +455,7 @@ static ReadAheadBudget read_ahead_budget(const Store *store, const OpenJob *file
 
 static void run(Scheduler *scheduler, Tree *tree)
 {
-    size_t workers = scheduler->load.workers;
+    size_t workers = scheduler->most_workers;
     for (size_t i = 0; i < workers; i++)
         job_context_start(&scheduler->workers[i].context, tree->store, tree->options);
     progress_begin(&scheduler->progress, tree->options, scheduler->bytes_total);
@@ -462,19 +471,23 @@ void schedule_files(Tree *tree, OpenJob *files, size_t count)
 {
     vec_sort(files, count, sizeof *files, compare_longest_first);
     Arena scratch = {0};
-    Load load = first_load(tree, files, count);
+    size_t workers;
+    Load load = first_load(tree, files, count, &workers);
+    size_t sharers = (size_t)max_u64(workers, crew_size()); /* of the memory for rings */
     Scheduler scheduler = {
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .load = load,
+        .most_workers = workers,
+        .is_in_crew = crew_size() > 0,
         .files = files,
         .file_count = count,
         .unfinished = count,
-        .lanes = NEW_ARRAY(&scratch, Lane, 2 * load.workers),
-        .active = NEW_ARRAY(&scratch, ActiveFile, 2 * load.workers),
-        .slots = load.workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / load.workers, MOST_SLOTS) : 1,
-        .read_ahead = read_ahead_budget(tree->store, files, count, 2 * load.workers),
-        .workers = NEW_ARRAY(&scratch, Worker, load.workers),
+        .lanes = NEW_ARRAY(&scratch, Lane, 2 * workers),
+        .active = NEW_ARRAY(&scratch, ActiveFile, 2 * workers),
+        .slots = workers > 1 ? (size_t)min_u64(RING_BYTES_IN_ALL / CHUNK_BYTES / 2 / sharers, MOST_SLOTS) : 1,
+        .read_ahead = read_ahead_budget(tree->store, files, count, 2 * workers),
+        .workers = NEW_ARRAY(&scratch, Worker, workers),
         .bytes_total = load.bytes_left,
     };
     if (!scratch.failed && !tree->facts->failed)
