@@ -116,6 +116,9 @@ typedef struct ckptcheck_result ckptcheck_result;
 /* `options` may be NULL. The result is the caller's to free. NULL means out of memory, and is valid everywhere below.
  */
 CKPTCHECK_API ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options);
+/* One result that holds a result for each release, as ckptcheck_verify also gives with the option "recursive". */
+CKPTCHECK_API ckptcheck_result *ckptcheck_verify_many(const char *const *paths, size_t count,
+                                                      const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_inspect(const char *file, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_create(const char *folder, const ckptcheck_options *options);
 CKPTCHECK_API ckptcheck_result *ckptcheck_sign(const char *folder, const ckptcheck_options *options);
@@ -134,6 +137,15 @@ CKPTCHECK_API ckptcheck_status ckptcheck_result_status(const ckptcheck_result *r
 
 /* Why the status is CKPTCHECK_ERROR; NULL otherwise. */
 CKPTCHECK_API const char *ckptcheck_result_error(const ckptcheck_result *result);
+
+/*
+ * One of many releases; NULL past the last. It belongs to `result`, whose own findings are only those outside any
+ * release. One that could not be verified has CKPTCHECK_ERROR, which makes the whole CKPTCHECK_FAIL.
+ */
+CKPTCHECK_API const ckptcheck_result *ckptcheck_result_release(const ckptcheck_result *result, size_t index);
+
+/* The folder, manifest or URL of such a release; NULL for any other result. */
+CKPTCHECK_API const char *ckptcheck_result_path(const ckptcheck_result *release);
 
 /* Who signed exactly the files that were checked; NULL unless a signature was required or made, and holds. */
 CKPTCHECK_API const char *ckptcheck_result_signer(const ckptcheck_result *result);

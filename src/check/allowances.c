@@ -42,6 +42,9 @@ void note_unused_allowance(Recorder *recorder, const Allowance *allowance)
 
 void check_allowances(Recorder *recorder)
 {
+    /* Another release may need it. */
+    if (recorder->options->place)
+        return;
     Map seen = {0};
     EACH (const Allowance, allowance, &recorder->options->allowed) {
         const char *key =

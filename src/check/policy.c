@@ -95,7 +95,7 @@ void policy_apply(Arena *arena, const Options *options, Report *report)
         judge_entry(options, result, summary);
     bool has_failure = settle_findings(options, &report->release_findings) || summary->entries[VERDICT_FAIL];
     /* A shard may have nothing to check; the merge sees whether any had. */
-    bool has_verified = summary->entries[VERDICT_PASS] || report->shard;
+    bool has_verified = summary->entries[VERDICT_PASS] || report->shard || report->is_outside_releases;
     if (!has_failure && !has_verified)
         add_nothing_verified(arena, report);
     report->passed = !has_failure && has_verified;

@@ -31,6 +31,9 @@ static ckptcheck_result *call_library(const Invocation *invocation)
         return ckptcheck_diff(path, invocation->operands[1], invocation->options);
     if (is(name, "create"))
         return ckptcheck_create(path, invocation->options);
+    if (invocation->operand_count > 1)
+        return ckptcheck_verify_many((const char *const *)invocation->operands, invocation->operand_count,
+                                     invocation->options);
     return ckptcheck_verify(path ? path : ".", invocation->options);
 }
 

@@ -11,6 +11,17 @@ void command_network_open(Network *network, const ckptcheck_options *options, Op
     values->network = network;
 }
 
+void network_open_apart(Network *network, Options *values)
+{
+    *network = (Network){
+        NETWORK_INITIALIZER,
+        .environment = values->network->environment,
+        .environment_context = values->network->environment_context,
+        .cancelled = values->cancelled,
+    };
+    values->network = network;
+}
+
 void command_network_close(ckptcheck_result *result, Options *values)
 {
     Network *network = values->network;

@@ -4,7 +4,7 @@
 
 #include "model/diff.h"
 #include "model/inspection.h"
-#include "model/report.h"
+#include "model/registry.h"
 #include "settings/settings.h"
 
 struct ckptcheck_options {
@@ -29,6 +29,9 @@ struct ckptcheck_result {
     ckptcheck_status status;
     const char *error;
     const Report *report;
+    const Registry *registry;         /* for many releases; `report` is then of what lies outside them */
+    const ckptcheck_result *releases; /* in the registry's order, and in this result's arena */
+    const char *path;                 /* of one of those */
     const Inspection *inspection;
     const ckptcheck_finding *findings;
     size_t finding_count;

@@ -70,6 +70,8 @@ static void write_output(FILE *out, const void *context)
         diff_writer(output->format->name)(out, output->result->diff, output->style);
     else if (output->result->inspection)
         output->format->write_inspection(out, output->result->inspection, output->style);
+    else if (output->result->registry)
+        output->format->write_registry(out, output->result->registry, output->style);
     else
         output->format->write(out, output->result->report, output->style);
     funlockfile(out);
@@ -124,6 +126,12 @@ static int refuse_if_unread(const Report *report, const LocalStatus *status)
     return error;
 }
 
+static int refuse_if_of_release(const Report *report, const LocalStatus *status)
+{
+    int error = refuse_if_checked(report, status);
+    return error ? error : refuse_if_unread(report, status);
+}
+
 static int write_in_place(const char *path, const Output *output)
 {
     FILE *out = fopen(path, "ae");
@@ -143,9 +151,9 @@ int ckptcheck_report_save(const ckptcheck_result *result, const char *format, un
     int error = local_look(path, FOLLOW_LINK, &status);
     if (error)
         return error == ENOENT ? write_atomically(path, true, write_output, &output) : error;
-    error = refuse_if_checked(result->report, &status);
-    if (!error)
-        error = refuse_if_unread(result->report, &status);
+    error = refuse_if_of_release(result->report, &status);
+    for (size_t i = 0; !error && result->registry && i < result->registry->releases.count; i++)
+        error = refuse_if_of_release(result->registry->releases.items[i].report, &status);
     if (error)
         return error;
     /* /dev/stdout may lead to a regular file, which is not ours to replace. */

@@ -59,6 +59,8 @@ void result_settle(ckptcheck_result *result)
     bool has_answer = !result->error && (result->report || result->inspection);
     if (has_answer) {
         bool passed = result->inspection ? !result->inspection->findings.count : result->report->passed;
+        if (result->registry)
+            passed = result->registry->passed;
         result->status = passed ? CKPTCHECK_PASS : CKPTCHECK_FAIL;
         publish_findings(result, result->inspection ? &result->inspection->findings : &result->report->findings);
     }

@@ -50,7 +50,10 @@ Skip *select_entries(ckptcheck_result *result, Arena *arena, const Options *opti
     for (size_t i = 0; i < manifest->entries.count; i++)
         skips[i] = SKIP_NOT_SELECTED;
     for (size_t i = 0; i < options->only.count; i++) {
-        if (!select_matching(arena, skips, manifest, options->only.items[i], true)) {
+        bool has_match = select_matching(arena, skips, manifest, options->only.items[i], true);
+        if (has_match && options->only_has_matched)
+            options->only_has_matched[i] = true;
+        if (!has_match && !options->only_has_matched) {
             refuse_name(result, arena, manifest, options->only.items[i]);
             return NULL;
         }

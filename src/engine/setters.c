@@ -134,7 +134,7 @@ static const char *parse_rule(Arena *arena, const Setting *setting, Allowance *p
 
 static const char *add_allowance(Arena *arena, const Setting *setting, Allowances *allowed)
 {
-    Allowance allowance;
+    Allowance allowance = {0};
     const char *complaint = parse_rule(arena, setting, &allowance);
     if (complaint)
         return complaint;

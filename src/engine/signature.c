@@ -122,15 +122,22 @@ static bool judge_signature(Plan *plan, const TrustedSigners *trusted, bool serv
     return !arena->failed;
 }
 
-static bool load_signature(Plan *plan, bool serves_as_manifest, Fault *fault)
+bool accept_signature_options(const Options *options, Fault *fault)
 {
-    const Options *options = plan->options;
     bool leaves_files_out = options->mode == MODE_QUICK || options->mode == MODE_MANIFEST_ONLY || options->only.count ||
                             options->ignore_missing;
     if (requires_signature(options) && leaves_files_out)
         return fail(fault, FAULT_MALFORMED,
                     "a signature is over every file, so it cannot be required together with --quick, --manifest-only, "
                     "--only, --ignore-missing or --shard");
+    return true;
+}
+
+static bool load_signature(Plan *plan, bool serves_as_manifest, Fault *fault)
+{
+    const Options *options = plan->options;
+    if (!accept_signature_options(options, fault))
+        return false;
     TrustedSigners trusted;
     bool is_judged = trusted_open(&trusted, plan->arena, options, fault) &&
                      judge_signature(plan, &trusted, serves_as_manifest, fault);

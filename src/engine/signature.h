@@ -10,6 +10,9 @@ static inline bool requires_signature(const Options *options)
     return options->public_key || options->ca;
 }
 
+/* Fails where a signature is required and files are to be left out. */
+bool accept_signature_options(const Options *options, Fault *fault);
+
 /* For a release with a manifest: sets its signature, unless it has none and none is required. */
 bool open_signature(Plan *plan, Fault *fault);
 /*

@@ -1,8 +1,9 @@
 /* verify: load the claims, observe the facts, check one against the other. */
+#include "engine/verify.h"
+
 #include "base/path.h"
 #include "check/across.h"
 #include "engine/batches.h"
-#include "engine/engine.h"
 #include "engine/manifests.h"
 #include "engine/selection.h"
 #include "engine/shard_record.h"
@@ -14,14 +15,28 @@
 #include "observe/plan.h"
 #include "store/remote.h"
 
-static bool accept_options(ckptcheck_result *result, const Options *options, const Manifest *manifest)
+/* Each would otherwise be ignored, and the run would pass without what it asks for. */
+bool accept_verify_options(ckptcheck_result *result, const Options *options)
 {
-    /* Each would otherwise be ignored, and the run would pass without what it asks for. */
-    if (options->complete && options->mode == MODE_MANIFEST_ONLY)
+    bool is_about_manifest = options->mode == MODE_MANIFEST_ONLY || options->mode == MODE_LFS_POINTERS ||
+                             options->complete || options->ignore_missing || options->root || options->blob ||
+                             options->shard.count;
+    if (options->no_manifest && is_about_manifest)
+        refuse(result, "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
+                       "--ignore-missing, --lfs-pointers, --manifest-only, --root, --blob or --shard");
+    else if (options->complete && options->mode == MODE_MANIFEST_ONLY)
         refuse(result, "--complete and --manifest-only cannot be combined");
     else if (options->complete && options->only.count)
         refuse(result, "--complete and --only cannot be combined");
-    else if (options->blob && !manifest->traits.has_blob)
+    else if (options->revisions.count && requires_signature(options))
+        refuse(result, "--revisions cannot be combined with --public-key or --ca, since each revision has a signature "
+                       "of its own: verify each by itself, as hf://OWNER/NAME@REVISION");
+    return !result->error;
+}
+
+static bool accept_blob(ckptcheck_result *result, const Options *options, const Manifest *manifest)
+{
+    if (options->blob && !manifest->traits.has_blob)
         refuse(result, "--blob is for a tensor table, and %s is a %s manifest", manifest->path, manifest->dialect);
     return !result->error;
 }
@@ -80,18 +95,12 @@ static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan 
     refuse_for(result, NULL, &fault);
     if (!manifest && !fault.kind)
         refuse_manifest(result, &found);
-    return manifest && !fault.kind && !arena->failed && accept_options(result, options, manifest) ? manifest : NULL;
+    return manifest && !fault.kind && !arena->failed && accept_blob(result, options, manifest) ? manifest : NULL;
 }
 
 static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
                                              const Options *options)
 {
-    if (options->mode == MODE_MANIFEST_ONLY || options->mode == MODE_LFS_POINTERS || options->complete ||
-        options->ignore_missing || options->root || options->blob || options->shard.count) {
-        refuse(result, "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
-                       "--ignore-missing, --lfs-pointers, --manifest-only, --root, --blob or --shard");
-        return NULL;
-    }
     Fault fault = {0};
     const Manifest *manifest = open_unsealed(plan, arena, options, path, &fault);
     if (manifest)
@@ -99,7 +108,7 @@ static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *ar
     refuse_for(result, NULL, &fault);
     if (manifest && !manifest->entries.count)
         refuse(result, "no checkpoint was found in %s", manifest->path);
-    return manifest && !result->error && accept_options(result, options, manifest) ? manifest : NULL;
+    return manifest && !result->error ? manifest : NULL;
 }
 
 static bool accept_shard(ckptcheck_result *result, const Options *options, const Signature *signature)
@@ -158,11 +167,6 @@ static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, co
     Manifests baselines = {0};
     if (!load_baselines(result, arena, options, &baselines))
         return NULL;
-    if (options->revisions.count && requires_signature(options)) {
-        refuse(result, "--revisions cannot be combined with --public-key or --ca, since each revision has a signature "
-                       "of its own: verify each by itself, as hf://OWNER/NAME@REVISION");
-        return NULL;
-    }
     if (options->revisions.count) {
         const RemotePlace *place = remote_open_revisions(options->network, path, &options->revisions);
         if (!place)
@@ -185,22 +189,20 @@ static Report *run_stages(ckptcheck_result *result, Arena *arena, Plan *plan, co
 }
 
 /* Claims and facts live only as long as the run; the result keeps the report alone. */
-static void verify(ckptcheck_result *result, const char *path, const Options *options)
+Report *verify_entries(ckptcheck_result *result, const char *path, const Options *options)
 {
     Arena arena = {0};
     Plan plan = {0};
     Report *report = run_stages(result, &arena, &plan, path, options);
     plan_close(&plan);
     arena_discard(&arena, &result->arena);
-    if (!report || result->arena.failed)
-        return;
+    return result->arena.failed ? NULL : report;
+}
+
+void verify_conclude(ckptcheck_result *result, const Options *options, Report *report)
+{
     conclude_report(&result->arena, options, report);
     report->is_draft = false;
     report->lacks_manifest = options->no_manifest;
     result->report = report;
-}
-
-ckptcheck_result *ckptcheck_verify(const char *path, const ckptcheck_options *options)
-{
-    return run_command("verify", verify, path, options);
 }

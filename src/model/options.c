@@ -1,5 +1,7 @@
 #include "model/options.h"
 
+#include <limits.h>
+
 #include "base/path.h"
 #include "base/text.h"
 
@@ -31,11 +33,42 @@ bool is_dotted_name(const char *text)
     return *text != '\0';
 }
 
+static bool matches_within(const char *folder, const char *path, const char *glob)
+{
+    char joined[PATH_MAX];
+    if (text_is(folder, "."))
+        return path && path_matches(path, glob);
+    if (!path)
+        return path_matches(folder, glob);
+    return (size_t)snprintf(joined, sizeof joined, "%s/%s", folder, path) < sizeof joined && path_matches(joined, glob);
+}
+
+bool place_matches(const RegistryPlace *place, const char *path, const char *glob)
+{
+    /* A bare name would match any folder on the way to the registry. */
+    const char *slash = strchr(glob, '/');
+    return (place->from_top && matches_within(place->from_top, path, glob)) ||
+           (slash && slash[1] && matches_within(place->path, path, glob));
+}
+
+Allowances allowances_at(Arena *arena, const Allowances *allowances, const RegistryPlace *place)
+{
+    Allowances placed = {0};
+    EACH (const Allowance, allowance, allowances)
+        PUSH(arena, &placed, (Allowance){allowance->rule, allowance->glob, place});
+    return placed;
+}
+
+static bool matches_in_release(const RegistryPlace *place, const char *path, const char *glob)
+{
+    return (path && path_matches(path, glob)) || (place && place_matches(place, path, glob));
+}
+
 bool allowance_covers(const Allowance *allowance, RuleId rule, const char *path, const char *entry)
 {
     const char *glob = allowance->glob;
-    return allowance->rule == rule &&
-           (!glob || (path && path_matches(path, glob)) || (entry && path_matches(entry, glob)));
+    return allowance->rule == rule && (!glob || matches_in_release(allowance->place, path, glob) ||
+                                       matches_in_release(allowance->place, entry, glob));
 }
 
 bool options_allow(const Options *options, RuleId rule, const char *path, const char *entry)
@@ -60,7 +93,7 @@ bool options_trust_import(const Options *options, const char *name)
 bool options_exclude(const Options *options, const char *path)
 {
     for (size_t i = 0; i < options->exclude.count; i++)
-        if (path_matches(path, options->exclude.items[i]))
+        if (matches_in_release(options->place, path, options->exclude.items[i]))
             return true;
     return false;
 }

@@ -11,9 +11,16 @@
 
 typedef enum { MODE_FULL, MODE_QUICK, MODE_LFS_POINTERS, MODE_MANIFEST_ONLY } Mode;
 
+/* Where a release, or anything else, lies in a run over many. */
+typedef struct {
+    const char *path;
+    const char *from_top; /* from the folder that was searched; NULL if the path itself was given */
+} RegistryPlace;
+
 typedef struct {
     RuleId rule;
-    const char *glob; /* NULL for every path */
+    const char *glob;           /* NULL for every path */
+    const RegistryPlace *place; /* of the release that it is applied to, if that is one of many */
 } Allowance;
 
 typedef VEC(Allowance) Allowances;
@@ -46,6 +53,7 @@ typedef struct {
     Count expect_step;
     StepRanges expect_steps;
     bool ignore_missing, complete, strict, follow_symlinks, force, no_manifest, no_pairing, accept_casts;
+    bool recursive;
     bool records_pieces; /* set by create, and by no option */
     size_t jobs;
     RunShard shard;
@@ -58,6 +66,11 @@ typedef struct {
     void *passphrase_context;
     const atomic_bool *cancelled; /* or NULL */
     struct Network *network;      /* of the command that is running */
+
+    /* Only for a release that is one of many. */
+    const RegistryPlace *place;
+    atomic_bool *only_has_matched; /* for each of `only`, in any release */
+    struct Progress *run_progress;
 } Options;
 
 static inline bool options_are_cancelled(const Options *options)
@@ -72,6 +85,14 @@ const char *mode_name(Mode mode);
 
 /* Whether it is Python names between dots, as --allow-import takes them. */
 bool is_dotted_name(const char *text);
+
+/*
+ * Whether the glob matches the place, or `path` within it unless that is NULL. It may start at the folder that was
+ * searched or, if it has a slash, where the given path starts.
+ */
+bool place_matches(const RegistryPlace *place, const char *path, const char *glob);
+
+Allowances allowances_at(Arena *arena, const Allowances *allowances, const RegistryPlace *place);
 
 /* `path` and `entry` may be NULL. */
 bool allowance_covers(const Allowance *allowance, RuleId rule, const char *path, const char *entry);

@@ -107,6 +107,7 @@ typedef struct {
     Map structures_by_key;
     const ShardRecord *shard; /* NULL for a whole release */
     SignatureResult signature;
+    bool is_outside_releases; /* it is of what a registry holds besides them, and has no entries */
 
     /* What the policy derives. */
     bool passed, strict;

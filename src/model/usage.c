@@ -10,13 +10,15 @@
 static const ckptcheck_command_info commands[] = {
     {
         .name = "verify",
-        .operands = "[PATH]",
-        .most_operands = 1,
+        .operands = "[PATH...]",
+        .most_operands = SIZE_MAX,
         .summary = "check a release folder or a manifest (default .)",
         .description = "Check a release against its manifest: sizes, SHA-256 digests, configs, and what the "
-                       "checkpoints hold. PATH is the release folder or the manifest (default .).",
+                       "checkpoints hold. PATH is the release folder or the manifest (default .). Several paths, or "
+                       "--recursive, give one report with a row for each release.",
         .examples = "release --strict --expect small,base,large\n"
                     "release --only base --output html=report.html\n"
+                    "models --recursive --output sarif=report.sarif\n"
                     "--lfs-pointers --baseline published.json --format github\n",
         .exit_status = "0 passed, 1 the release has a fault, 2 could not verify.",
     },

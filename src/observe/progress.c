@@ -30,18 +30,35 @@ static void *report(void *argument)
     return NULL;
 }
 
+/* A total that has shrunk adds a number that wraps around. */
+static void add_to_run(Progress *run, uint64_t done, uint64_t total)
+{
+    if (!run->has_thread)
+        return;
+    pthread_mutex_lock(&run->lock);
+    run->done += done;
+    run->total += total;
+    pthread_mutex_unlock(&run->lock);
+}
+
 void progress_begin(Progress *progress, const Options *options, uint64_t total)
 {
     *progress = (Progress){
         .options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER, .total = total};
-    progress->has_thread = options->progress && pthread_create(&progress->thread, NULL, report, progress) == 0;
+    if (options->run_progress)
+        add_to_run(options->run_progress, 0, total);
+    else
+        progress->has_thread = options->progress && pthread_create(&progress->thread, NULL, report, progress) == 0;
 }
 
 void progress_update(Progress *progress, uint64_t done, uint64_t total)
 {
-    if (!progress->has_thread)
+    Progress *run = progress->options->run_progress;
+    if (!(run ? run : progress)->has_thread)
         return;
     pthread_mutex_lock(&progress->lock);
+    if (run)
+        add_to_run(run, done - progress->done, total - progress->total);
     progress->done = done;
     progress->total = total;
     pthread_mutex_unlock(&progress->lock);

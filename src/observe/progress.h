@@ -7,7 +7,7 @@
 #include "model/options.h"
 
 /* Must not move once started. */
-typedef struct {
+typedef struct Progress {
     const Options *options;
     pthread_t thread;
     pthread_mutex_t lock;
@@ -16,7 +16,10 @@ typedef struct {
     bool has_thread, must_stop;
 } Progress;
 
-/* Nothing is reported if there is no function, or no thread can be started. */
+/*
+ * Nothing is reported if there is no function, or no thread can be started. In a run over many releases, the
+ * figures are added to the run's.
+ */
 void progress_begin(Progress *progress, const Options *options, uint64_t total);
 void progress_update(Progress *progress, uint64_t done, uint64_t total);
 

@@ -56,6 +56,18 @@ static Spelling spell_out(const char *at, Character character)
     return spelling;
 }
 
+/* Braces would be placeholders, and `[text](address)` a link. */
+static void put_for_sarif(FILE *out, const char *at)
+{
+    if (*at == '"' || *at == '\\')
+        putc('\\', out);
+    else if (*at == '{' || *at == '}')
+        putc(*at, out);
+    putc(*at, out);
+    if (starts_with(at, "]("))
+        putc(' ', out);
+}
+
 static void put_ascii(FILE *out, Escape escape, const char *start, const char *at)
 {
     /* An underscore inside a word is no emphasis, and tensor names are full of them. */
@@ -79,7 +91,9 @@ static void put_part(FILE *out, Escape escape, const char *text, size_t length)
     for (const char *at = text; at < text + length;) {
         Character character = read_character(text, at);
         if (character.is_unsafe)
-            fputs(spell_out(at, character).text, out);
+            fprintf(out, "%s%s", escape == ESCAPE_SARIF ? "\\" : "", spell_out(at, character).text);
+        else if (character.length == 1 && escape == ESCAPE_SARIF)
+            put_for_sarif(out, at);
         else if (character.length == 1)
             put_ascii(out, escape, text, at);
         else

@@ -8,6 +8,7 @@ typedef enum {
     ESCAPE_TERMINAL,
     ESCAPE_MARKUP, /* XML and HTML, in text and in attributes */
     ESCAPE_MARKDOWN,
+    ESCAPE_SARIF,        /* a message, within the quotes of a JSON string */
     ESCAPE_COMMAND_TEXT, /* GitHub workflow commands */
     ESCAPE_COMMAND_PROPERTY,
 } Escape;

@@ -1,6 +1,6 @@
 /* GitHub workflow commands, which show as annotations on the manifest's lines. */
 #include "report/folding.h"
-#include "report/overview.h"
+#include "report/releases.h"
 
 static void put_annotation(FILE *out, const Report *report, const Finding *finding)
 {
@@ -24,7 +24,7 @@ static void put_gap(void *out, const char *line)
 }
 
 /* GitHub shows ten annotations of each level, and the log has the rest. */
-static void write_github(FILE *out, const Report *report, Style style)
+static void put_annotations(FILE *out, const Report *report, Style style)
 {
     Folding folding = folding_of(report, style);
     for (size_t i = 0; i < report->findings.count; i++) {
@@ -37,6 +37,11 @@ static void write_github(FILE *out, const Report *report, Style style)
             putc('\n', out);
         }
     }
+}
+
+static void write_github(FILE *out, const Report *report, Style style)
+{
+    put_annotations(out, report, style);
     each_gap_line(report, style, put_gap, out);
     if (put_new_entries(NULL, ESCAPE_TERMINAL, report, 0)) {
         fputs("New since the baseline: ", out);
@@ -48,4 +53,25 @@ static void write_github(FILE *out, const Report *report, Style style)
     putc('\n', out);
 }
 
-const ReportFormat report_github = {"github", write_github, NULL};
+static void put_release(FILE *out, const ReleaseResult *release, Style style)
+{
+    put_annotations(out, release->report, style);
+    fputs(release->report->passed ? "pass " : "FAIL ", out);
+    put_escaped(out, ESCAPE_TERMINAL, release->name);
+    fputs(": ", out);
+    put_release_conclusion(out, release);
+    putc('\n', out);
+    if (style.verbose)
+        each_gap_line(release->report, style, put_gap, out);
+}
+
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    EACH (const ReleaseResult, release, &registry->releases)
+        put_release(out, release, style);
+    put_annotations(out, registry->outside, style);
+    each_registry_gap_line(registry, style, put_gap, out);
+    fprintf(out, "%s: %s\n", registry->passed ? "PASS" : "FAIL", registry_conclusion(registry).text);
+}
+
+const ReportFormat report_github = {"github", write_github, write_registry, NULL};

@@ -3,7 +3,7 @@
 #include "report/html_chart.h"
 #include "report/html_series.h"
 #include "report/matrix.h"
-#include "report/overview.h"
+#include "report/releases.h"
 
 enum { MOST_FILES = 500 };
 
@@ -46,7 +46,11 @@ static const char head[] =
     "height:1.2em;box-sizing:border-box;border-radius:2px;background:var(--tone);color:var(--card);"
     "font:700 1em/1.2 system-ui,sans-serif;text-align:center;vertical-align:text-bottom}\n"
     ".legend .pass,.legend .skipped{opacity:.4}.legend .gap{background:none;border:1.5px dashed var(--tone)}\n"
+    "a{color:inherit}section{margin-top:2.2rem;border-top:2px solid var(--rule)}section>h2{margin:1rem 0 0;"
+    "font-size:1.2rem;overflow-wrap:anywhere}\n"
     "</style>\n";
+
+static const char foot[] = "<footer><small>Written by ckptcheck " CKPTCHECK_VERSION ".</small></footer>\n</html>\n";
 
 static void put_element(FILE *out, const char *open, const char *text, const char *close)
 {
@@ -91,7 +95,7 @@ static void put_row(FILE *out, const Matrix *matrix, const EntryResult *result)
 static void put_matrix(FILE *out, const Report *report, Style style)
 {
     Matrix matrix = matrix_of(report, style.verbose);
-    fprintf(out, "<h2>Entries</h2>\n<div class=card><table>\n<tr><th>%s", matrix.name_title);
+    fprintf(out, "<div class=card><table>\n<tr><th>%s", matrix.name_title);
     for (size_t i = 0; i < matrix.count; i++)
         put_element(out, matrix.columns[i].is_number ? "<th class=number>" : "<th>", matrix.columns[i].title, "");
     EACH (const EntryResult, result, &report->results)
@@ -131,7 +135,6 @@ static void put_finding(FILE *out, const Finding *finding)
 static void put_findings(FILE *out, const Report *report, Style style)
 {
     Folding folding = folding_of(report, style);
-    fputs("<h2>Findings</h2>\n", out);
     for (size_t i = 0; i < report->findings.count; i++) {
         const Finding *finding = report->findings.items[i];
         if (!folding_next(&folding, finding))
@@ -147,6 +150,15 @@ static void put_findings(FILE *out, const Report *report, Style style)
 static void put_gap(void *out, const char *line)
 {
     put_element(out, "<li>", line, "\n");
+}
+
+static void put_gaps(FILE *out, const char *heading, const Report *report, Style style)
+{
+    if (!each_gap_line(report, style, NULL, NULL))
+        return;
+    fprintf(out, "%s\n<div class=card><ul>\n", heading);
+    each_gap_line(report, style, put_gap, out);
+    fputs("</ul></div>\n", out);
 }
 
 static void put_file(FILE *out, const FileResult *file)
@@ -188,19 +200,99 @@ static void write_html(FILE *out, const Report *report, Style style)
 {
     put_header(out, report);
     put_html_series(out, report);
-    if (report->results.count)
+    if (report->results.count) {
+        fputs("<h2>Entries</h2>\n", out);
         put_matrix(out, report, style);
-    if (report->findings.count)
-        put_findings(out, report, style);
-    if (each_gap_line(report, style, NULL, NULL)) {
-        fputs("<h2>Not checked</h2>\n<div class=card><ul>\n", out);
-        each_gap_line(report, style, put_gap, out);
-        fputs("</ul></div>\n", out);
     }
+    if (report->findings.count) {
+        fputs("<h2>Findings</h2>\n", out);
+        put_findings(out, report, style);
+    }
+    put_gaps(out, "<h2>Not checked</h2>", report, style);
     put_html_chart(out, report);
     if (report->summary.files)
         put_files(out, report, style);
-    fputs("<footer><small>Written by ckptcheck " CKPTCHECK_VERSION ".</small></footer>\n</html>\n", out);
+    fputs(foot, out);
 }
 
-const ReportFormat report_html = {"html", write_html, NULL};
+/* ---- Registries ---- */
+
+static void put_release_row(FILE *out, const ReleaseTable *table, const ReleaseResult *release, size_t number,
+                            bool has_section)
+{
+    fputs("\n<tr><td>", out);
+    if (has_section)
+        fprintf(out, "<a href=#r%zu>", number);
+    put_element(out, "", release->name, has_section ? "</a>" : "");
+    for (size_t i = 0; i < table->count; i++) {
+        ReleaseCell cell = release_cell(release, &table->columns[i]);
+        fputs(table->columns[i].is_number ? "<td class=number>" : "<td>", out);
+        if (cell.status)
+            fprintf(out, "<b class=%s>%s</b>", status_name(cell.status), cell.text);
+        else
+            fputs(cell.text, out);
+    }
+}
+
+static void put_release_table(FILE *out, const Registry *registry, const ReleaseDetails *details)
+{
+    ReleaseTable table = release_table(registry);
+    fputs("<h2>Releases</h2>\n<div class=card><table>\n<tr><th>release", out);
+    for (size_t i = 0; i < table.count; i++)
+        fprintf(out, "<th%s>%s", table.columns[i].is_number ? " class=number" : "", table.columns[i].title);
+    for (size_t i = 0; i < registry->releases.count; i++)
+        put_release_row(out, &table, &registry->releases.items[i], i,
+                        is_in_detail(details, &registry->releases.items[i]));
+    fputs("\n</table>\n<p><small>entries: passed, of all &middot; digests: matched, of those declared</small></p>\n"
+          "</div>\n",
+          out);
+}
+
+static void put_release(FILE *out, const ReleaseResult *release, size_t number, Style style)
+{
+    const Report *report = release->report;
+    fprintf(out, "<section id=r%zu>", number);
+    put_element(out, "<h2>", release->name, "</h2>\n");
+    fputs(report->passed ? "<p><b class=pass>PASS</b>: " : "<p><b class=fail>FAIL</b>: ", out);
+    put_release_conclusion(out, release);
+    put_element(out, ".</p>\n<p><small><code>", report->manifest_path, "</code></small></p>\n");
+    if (report->results.count)
+        put_matrix(out, report, style);
+    put_findings(out, report, style);
+    if (style.verbose)
+        put_gaps(out, "<p>Not checked</p>", report, style);
+    fputs("</section>\n", out);
+}
+
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    ReleaseDetails details = release_details(registry, style.verbose);
+    fputs(head, out);
+    put_element(out, registry->passed ? "<title>PASS: " : "<title>FAIL: ", registry->title, "</title>\n");
+    fprintf(out, "<header class=\"card %s\"><h1>%s</h1>\n<p>%s.</p>\n", registry->passed ? "pass" : "fail",
+            registry->passed ? "PASS: no fault in what was checked" : "FAIL: the registry has a fault",
+            registry_conclusion(registry).text);
+    put_element(out, "<p><small><code>", registry->title, "</code></small></p>\n</header>\n");
+    put_release_table(out, registry, &details);
+    if (each_registry_gap_line(registry, style, NULL, NULL)) {
+        fputs("<h2>Not checked</h2>\n<div class=card><ul>\n", out);
+        each_registry_gap_line(registry, style, put_gap, out);
+        fputs("</ul></div>\n", out);
+    }
+    for (size_t i = 0; i < registry->releases.count; i++)
+        if (is_in_detail(&details, &registry->releases.items[i]))
+            put_release(out, &registry->releases.items[i], i, style);
+    if (details.left_out) {
+        fputs("<p><small>", out);
+        put_releases_left_out(out, details.left_out);
+        fputs("</small></p>\n", out);
+    }
+    if (registry->outside->findings.count) {
+        fputs("<section><h2>" OUTSIDE_TITLE "</h2>\n", out);
+        put_findings(out, registry->outside, style);
+        fputs("</section>\n", out);
+    }
+    fputs(foot, out);
+}
+
+const ReportFormat report_html = {"html", write_html, write_registry, NULL};

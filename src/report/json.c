@@ -70,29 +70,27 @@ static void write_entry(JsonWriter *writer, const Report *report, const EntryRes
     json_close(writer, '}');
 }
 
-static void write_summary(JsonWriter *writer, const Report *report)
+static void write_counts(JsonWriter *writer, const Summary *summary, uint64_t bytes_hashed)
 {
-    const Summary *summary = &report->summary;
+    const size_t *entries = summary->entries;
     const struct {
         const char *key;
         uint64_t value;
     } counts[] = {
-        {"entries", report->results.count},
-        {"entries_passed", summary->entries[VERDICT_PASS]},
-        {"entries_failed", summary->entries[VERDICT_FAIL]},
-        {"entries_skipped", summary->entries[VERDICT_SKIPPED]},
+        {"entries", entries[VERDICT_PASS] + entries[VERDICT_FAIL] + entries[VERDICT_SKIPPED]},
+        {"entries_passed", entries[VERDICT_PASS]},
+        {"entries_failed", entries[VERDICT_FAIL]},
+        {"entries_skipped", entries[VERDICT_SKIPPED]},
         {"files", summary->files},
         {"digests_declared", summary->digests_declared},
         {"digests_matched", summary->digests_matched},
-        {"bytes_hashed", report->bytes_hashed},
+        {"bytes_hashed", bytes_hashed},
         {"errors", summary->findings[SEVERITY_ERROR]},
         {"warnings", summary->findings[SEVERITY_WARNING]},
         {"notes", summary->findings[SEVERITY_NOTE]},
     };
-    json_open(writer, "summary", '{');
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_count(writer, counts[i].key, count_of(counts[i].value));
-    json_close(writer, '}');
 }
 
 static void write_context(JsonWriter *writer, const Report *report)
@@ -141,24 +139,16 @@ static void write_context(JsonWriter *writer, const Report *report)
     }
 }
 
-static void write_json(FILE *out, const Report *report, Style style)
+static void write_opening(JsonWriter *writer, const Report *report, bool passed)
 {
-    (void)style;
-    JsonWriter *writer = &(JsonWriter){.out = out};
-    json_open(writer, NULL, '{');
     json_count(writer, "schema_version", count_of(JSON_SCHEMA_VERSION));
-    json_string(writer, "verdict", report->passed ? "pass" : "fail");
+    json_string(writer, "verdict", passed ? "pass" : "fail");
     json_string(writer, "mode", mode_name(report->mode));
     json_bool(writer, "strict", report->strict);
-    write_summary(writer, report);
-    write_context(writer, report);
-    if (report->shard)
-        json_shard(writer, report);
-    json_open(writer, "entries", '[');
-    EACH (const EntryResult, result, &report->results)
-        write_entry(writer, report, result);
-    json_close(writer, ']');
-    json_findings(writer, &report->findings);
+}
+
+static void write_not_checked(JsonWriter *writer, const Report *report)
+{
     json_open(writer, "not_checked", '[');
     EACH (const NotChecked, unchecked, &report->not_checked) {
         json_open_inline(writer, NULL, '{');
@@ -167,7 +157,69 @@ static void write_json(FILE *out, const Report *report, Style style)
         json_close(writer, '}');
     }
     json_close(writer, ']');
+}
+
+static void write_fields(JsonWriter *writer, const Report *report)
+{
+    write_opening(writer, report, report->passed);
+    json_open(writer, "summary", '{');
+    write_counts(writer, &report->summary, report->bytes_hashed);
+    json_close(writer, '}');
+    write_context(writer, report);
+    if (report->shard)
+        json_shard(writer, report);
+    json_open(writer, "entries", '[');
+    EACH (const EntryResult, result, &report->results)
+        write_entry(writer, report, result);
+    json_close(writer, ']');
+    json_findings(writer, &report->findings);
+    write_not_checked(writer, report);
+}
+
+static void write_json(FILE *out, const Report *report, Style style)
+{
+    (void)style;
+    JsonWriter *writer = &(JsonWriter){.out = out};
+    json_open(writer, NULL, '{');
+    write_fields(writer, report);
     json_close(writer, '}');
 }
 
-const ReportFormat report_json = {"json", write_json, write_inspection_json};
+static void write_release(JsonWriter *writer, const ReleaseResult *release)
+{
+    json_open(writer, NULL, '{');
+    json_open_inline(writer, "release", '{');
+    json_string(writer, "name", release->name);
+    json_string(writer, "path", release->path);
+    json_string(writer, "error", release->error);
+    if (release->is_new)
+        json_bool(writer, "new", true);
+    json_close(writer, '}');
+    write_fields(writer, release->report);
+    json_close(writer, '}');
+}
+
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    (void)style;
+    JsonWriter *writer = &(JsonWriter){.out = out};
+    json_open(writer, NULL, '{');
+    write_opening(writer, registry->outside, registry->passed);
+    json_open(writer, "summary", '{');
+    json_count(writer, "releases", count_of(registry->releases.count));
+    json_count(writer, "releases_passed", count_of(registry->releases_passed));
+    json_count(writer, "releases_failed", count_of(registry->releases.count - registry->releases_passed));
+    json_count(writer, "releases_unverified", count_of(registry->releases_unverified));
+    write_counts(writer, &registry->summary, registry->bytes_hashed);
+    json_close(writer, '}');
+    json_string(writer, "root", registry->outside->root);
+    json_open(writer, "releases", '[');
+    EACH (const ReleaseResult, release, &registry->releases)
+        write_release(writer, release);
+    json_close(writer, ']');
+    json_findings(writer, &registry->outside->findings);
+    write_not_checked(writer, registry->outside);
+    json_close(writer, '}');
+}
+
+const ReportFormat report_json = {"json", write_json, write_registry, write_inspection_json};

@@ -59,6 +59,16 @@ void json_close(JsonWriter *writer, char bracket)
         putc('\n', writer->out);
 }
 
+void json_open_string(JsonWriter *writer, const char *key)
+{
+    put_raw(writer, key, "\"");
+}
+
+void json_close_string(const JsonWriter *writer)
+{
+    putc('"', writer->out);
+}
+
 void json_string(JsonWriter *writer, const char *key, const char *text)
 {
     if (!text) {

@@ -20,6 +20,10 @@ void json_open(JsonWriter *writer, const char *key, char bracket);
 void json_open_inline(JsonWriter *writer, const char *key, char bracket);
 void json_close(JsonWriter *writer, char bracket);
 
+/* For a string that the caller writes and escapes itself, between the two. */
+void json_open_string(JsonWriter *writer, const char *key);
+void json_close_string(const JsonWriter *writer);
+
 /* Each writes null for what is NULL or not known. */
 void json_string(JsonWriter *writer, const char *key, const char *text);
 void json_count(JsonWriter *writer, const char *key, Count count);

@@ -1,12 +1,16 @@
 /* JUnit XML. GitLab reads only classname, name, file and the text of failure and skipped, and drops repeated names. */
-#include "report/overview.h"
+#include "report/releases.h"
 
 /* Past this, each entry is one test rather than one a check, to stay under GitLab's 30 MB. */
 enum { MOST_ITEMISED_ENTRIES = 5000 };
 
+static const char opening[] = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
+
 typedef struct {
     FILE *out; /* NULL while only counting */
     const Report *report;
+    const char *release; /* its name in a registry, or NULL */
+    bool is_itemised;
     size_t tests, failures, skipped;
 } Suite;
 
@@ -32,6 +36,18 @@ static void put_attribute(FILE *out, const char *name, const char *value)
     fprintf(out, " %s=\"", name);
     put_escaped(out, ESCAPE_MARKUP, value);
     putc('"', out);
+}
+
+/* Releases have entries of the same names. */
+static void put_name(const Suite *suite, const char *attribute, const char *name)
+{
+    fprintf(suite->out, " %s=\"", attribute);
+    if (suite->release) {
+        put_escaped(suite->out, ESCAPE_MARKUP, suite->release);
+        fputs(": ", suite->out);
+    }
+    put_escaped(suite->out, ESCAPE_MARKUP, name);
+    putc('"', suite->out);
 }
 
 static void put_findings(const Suite *suite, const TestCase *test, bool failing)
@@ -61,8 +77,8 @@ static void add_test(Suite *suite, const TestCase *test)
     if (!out)
         return;
     fputs("    <testcase", out);
-    put_attribute(out, "classname", test->class_name);
-    put_attribute(out, "name", test->name);
+    put_name(suite, "classname", test->class_name);
+    put_name(suite, "name", test->name);
     put_attribute(out, "file", suite->report->manifest_path);
     putc('>', out);
     if (failure) {
@@ -90,7 +106,7 @@ static void add_entry(Suite *suite, const EntryResult *result)
 {
     const char *name = result->name;
     TestCase test = {name, name, result->findings.items, result->findings.count, CHECK_COUNT, NULL};
-    if (suite->report->results.count > MOST_ITEMISED_ENTRIES) {
+    if (!suite->is_itemised) {
         test.skipped = result->verdict == VERDICT_SKIPPED ? "not checked" : NULL;
         add_test(suite, &test);
         return;
@@ -121,16 +137,42 @@ static void add_tests(Suite *suite)
         add_test(suite, &(TestCase){.class_name = "release", .name = unchecked->what, .skipped = unchecked->why});
 }
 
+static void put_suite(FILE *out, const char *name, Suite suite)
+{
+    Suite totals = suite;
+    add_tests(&totals);
+    fputs("  <testsuite", out);
+    put_attribute(out, "name", name);
+    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", totals.tests, totals.failures,
+            totals.skipped);
+    suite.out = out;
+    add_tests(&suite);
+    fputs("  </testsuite>\n", out);
+}
+
 static void write_junit(FILE *out, const Report *report, Style style)
 {
     (void)style;
-    Suite totals = {.report = report};
-    add_tests(&totals);
-    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"ckptcheck\"", out);
-    fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n", totals.tests, totals.failures,
-            totals.skipped);
-    add_tests(&(Suite){.out = out, .report = report});
-    fputs("  </testsuite>\n</testsuites>\n", out);
+    fputs(opening, out);
+    put_suite(out, "ckptcheck",
+              (Suite){.report = report, .is_itemised = report->results.count <= MOST_ITEMISED_ENTRIES});
+    fputs("</testsuites>\n", out);
 }
 
-const ReportFormat report_junit = {"junit", write_junit, NULL};
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    (void)style;
+    size_t entries = 0;
+    EACH (const ReleaseResult, release, &registry->releases)
+        entries += release->report->results.count;
+    bool is_itemised = entries <= MOST_ITEMISED_ENTRIES;
+    fputs(opening, out);
+    EACH (const ReleaseResult, release, &registry->releases)
+        put_suite(out, release->name,
+                  (Suite){.report = release->report, .release = release->name, .is_itemised = is_itemised});
+    if (registry->outside->findings.count || registry->outside->not_checked.count)
+        put_suite(out, OUTSIDE_TITLE, (Suite){.report = registry->outside});
+    fputs("</testsuites>\n", out);
+}
+
+const ReportFormat report_junit = {"junit", write_junit, write_registry, NULL};

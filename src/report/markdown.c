@@ -1,10 +1,10 @@
 /* Markdown for a job summary or a model card. */
 #include "report/folding.h"
 #include "report/matrix.h"
-#include "report/overview.h"
+#include "report/releases.h"
 
 /* A job summary is refused past 1 MiB. */
-enum { MOST_NEW = 300, MOST_FINDINGS = 200, MOST_DIGESTS = 200 };
+enum { MOST_NEW = 300, MOST_FINDINGS = 200, MOST_DIGESTS = 200, MOST_RELEASES = 2000, MOST_FINDINGS_A_RELEASE = 12 };
 
 static void put_text(FILE *out, const char *text)
 {
@@ -50,15 +50,14 @@ static void put_matrix(FILE *out, const Report *report, Style style)
     }
 }
 
-static void put_findings(FILE *out, const Report *report, Style style)
+static void put_findings(FILE *out, const Report *report, Style style, size_t most)
 {
     Folding folding = folding_of(report, style);
-    fputs("\n### Findings\n\n", out);
     for (size_t i = 0, shown = 0; i < report->findings.count; i++) {
         const Finding *finding = report->findings.items[i];
         if (!folding_next(&folding, finding))
             continue;
-        if (shown++ == MOST_FINDINGS && !style.verbose) {
+        if (shown++ == most && !style.verbose) {
             fputs("- More, which -v and the JSON report show\n", out);
             return;
         }
@@ -122,8 +121,10 @@ static void write_markdown(FILE *out, const Report *report, Style style)
         fputs("\n### Series\n\n", out);
         each_series_line(report, style, put_item, out);
     }
-    if (report->findings.count)
-        put_findings(out, report, style);
+    if (report->findings.count) {
+        fputs("\n### Findings\n\n", out);
+        put_findings(out, report, style, MOST_FINDINGS);
+    }
     if (each_gap_line(report, style, NULL, NULL)) {
         fputs("\n### Not checked\n\n", out);
         each_gap_line(report, style, put_item, out);
@@ -131,4 +132,87 @@ static void write_markdown(FILE *out, const Report *report, Style style)
     put_digests(out, report, style);
 }
 
-const ReportFormat report_markdown = {"markdown", write_markdown, NULL};
+/* ---- Registries ---- */
+
+static void put_release_row(FILE *out, const ReleaseTable *table, const ReleaseResult *release)
+{
+    fputs("| ", out);
+    put_text(out, release->name);
+    for (size_t i = 0; i < table->count; i++) {
+        ReleaseCell cell = release_cell(release, &table->columns[i]);
+        const char *mark = cell.status >= STATUS_WARN ? "**" : "";
+        fprintf(out, " | %s%s%s", mark, cell.text, mark);
+    }
+    fputs(" |\n", out);
+}
+
+/* Where there is no room for all, those that failed keep their rows. */
+static void put_release_table(FILE *out, const Registry *registry, Style style)
+{
+    ReleaseTable table = release_table(registry);
+    fputs("\n| release |", out);
+    for (size_t i = 0; i < table.count; i++)
+        fprintf(out, " %s |", table.columns[i].title);
+    fputs("\n|---|", out);
+    for (size_t i = 0; i < table.count; i++)
+        fputs(table.columns[i].is_number ? "--:|" : "---|", out);
+    putc('\n', out);
+    size_t most = style.verbose ? SIZE_MAX : MOST_RELEASES;
+    size_t failed_rows = (size_t)min_u64(registry->releases.count - registry->releases_passed, most);
+    size_t passed_rows = most - failed_rows;
+    EACH (const ReleaseResult, release, &registry->releases) {
+        size_t *rows_left = release->report->passed ? &passed_rows : &failed_rows;
+        if (*rows_left) {
+            put_release_row(out, &table, release);
+            --*rows_left;
+        }
+    }
+    if (registry->releases.count > most)
+        fprintf(out, "\n%s more releases are left out (-v shows all).\n",
+                show_grouped(registry->releases.count - most).text);
+}
+
+static void put_release(FILE *out, const ReleaseResult *release, Style style)
+{
+    const Report *report = release->report;
+    fputs("\n### ", out);
+    put_text(out, release->name);
+    fprintf(out, "\n\n%s: ", report->passed ? "PASS" : "FAIL");
+    put_release_conclusion(out, release);
+    fputs(".\n", out);
+    if (style.verbose && report->results.count)
+        put_matrix(out, report, style);
+    fputs(report->findings.count ? "\n" : "", out);
+    put_findings(out, report, style, MOST_FINDINGS_A_RELEASE);
+    if (style.verbose && each_gap_line(report, style, NULL, NULL)) {
+        fputs("\nNot checked:\n\n", out);
+        each_gap_line(report, style, put_item, out);
+    }
+}
+
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    fprintf(out, "## Checkpoint integrity: %s\n\nReleases in ", registry->passed ? "PASS" : "FAIL");
+    put_text(out, registry->title);
+    fprintf(out, ": %s.\n", registry_conclusion(registry).text);
+    put_release_table(out, registry, style);
+    ReleaseDetails details = release_details(registry, style.verbose);
+    EACH (const ReleaseResult, release, &registry->releases)
+        if (is_in_detail(&details, release))
+            put_release(out, release, style);
+    if (details.left_out) {
+        putc('\n', out);
+        put_releases_left_out(out, details.left_out);
+        fputs(".\n", out);
+    }
+    if (registry->outside->findings.count) {
+        fputs("\n### " OUTSIDE_TITLE "\n\n", out);
+        put_findings(out, registry->outside, style, MOST_FINDINGS);
+    }
+    if (each_registry_gap_line(registry, style, NULL, NULL)) {
+        fputs("\n### Not checked\n\n", out);
+        each_registry_gap_line(registry, style, put_item, out);
+    }
+}
+
+const ReportFormat report_markdown = {"markdown", write_markdown, write_registry, NULL};

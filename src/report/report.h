@@ -6,7 +6,7 @@
 
 #include "model/diff.h"
 #include "model/inspection.h"
-#include "model/report.h"
+#include "model/registry.h"
 
 typedef struct {
     bool color, quiet, verbose;
@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *name;
     void (*write)(FILE *out, const Report *report, Style style);
+    void (*write_registry)(FILE *out, const Registry *registry, Style style);
     void (*write_inspection)(FILE *out, const Inspection *inspection, Style style); /* NULL if it has none */
 } ReportFormat;
 

@@ -1,7 +1,7 @@
 /* The report for a terminal: the matrix, then the findings, then one closing line. */
 #include "report/folding.h"
 #include "report/matrix.h"
-#include "report/overview.h"
+#include "report/releases.h"
 #include "report/terminal.h"
 
 enum { NARROWEST_NAME = 5, MOST_LISTED = 20, MOST_DISTINCT_VALUES = 4 };
@@ -10,6 +10,8 @@ typedef struct {
     size_t name, gap, rest;
     size_t columns[MOST_MATRIX_COLUMNS];
 } Widths;
+
+static const Ink status_inks[] = {INK_DIM, INK_GREEN, INK_DIM, INK_YELLOW, INK_RED};
 
 static size_t width_of(const char *text)
 {
@@ -70,7 +72,6 @@ static Widths fit_to_terminal(Matrix *matrix)
 /* Numbers keep to the right and states to the left. `result` is NULL for the heading. */
 static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *widths, const EntryResult *result)
 {
-    static const Ink inks[] = {INK_DIM, INK_GREEN, INK_DIM, INK_YELLOW, INK_RED};
     if (result) {
         put_first_column(out, result->name, widths->name);
     } else {
@@ -85,7 +86,7 @@ static void put_row(FILE *out, Style style, const Matrix *matrix, const Widths *
         size_t padding = widths->columns[i] - width_of(text);
         Ink ink = result ? INK_PLAIN : INK_BOLD;
         if (result && column->kind == COLUMN_CHECK)
-            ink = inks[result->checks[column->check].status];
+            ink = status_inks[result->checks[column->check].status];
         fprintf(out, "%*s", (int)(owed + widths->gap + (column->is_number ? padding : 0)), "");
         put_inked_text(out, style, ink, text);
         owed = column->is_number ? 0 : padding;
@@ -309,4 +310,101 @@ static void write_text(FILE *out, const Report *report, Style style)
     putc('\n', out);
 }
 
-const ReportFormat report_text = {"text", write_text, write_inspection_text};
+/* ---- Registries ---- */
+
+static Widths measure_releases(const Registry *registry, const ReleaseTable *table)
+{
+    Widths widths = {.name = strlen("release"), .gap = 2};
+    for (size_t i = 0; i < table->count; i++) {
+        widths.columns[i] = strlen(table->columns[i].title);
+        EACH (const ReleaseResult, release, &registry->releases)
+            widths.columns[i] =
+                (size_t)max_u64(widths.columns[i], strlen(release_cell(release, &table->columns[i]).text));
+        widths.rest += widths.gap + widths.columns[i];
+    }
+    /* A name that does not fit takes a line of its own. */
+    EACH (const ReleaseResult, release, &registry->releases)
+        if (width_of(release->name) + widths.rest <= TERMINAL_WIDTH)
+            widths.name = (size_t)max_u64(widths.name, width_of(release->name));
+    return widths;
+}
+
+/* `release` is NULL for the heading. */
+static void put_release_row(FILE *out, Style style, const ReleaseTable *table, const Widths *widths,
+                            const ReleaseResult *release)
+{
+    size_t owed = release ? 0 : widths->name - strlen("release");
+    if (release)
+        put_first_column(out, release->name, widths->name);
+    else
+        put_inked(out, style, INK_BOLD, "release");
+    for (size_t i = 0; i < table->count; i++) {
+        const ReleaseColumn *column = &table->columns[i];
+        ReleaseCell cell = release ? release_cell(release, column) : (ReleaseCell){0};
+        const char *text = release ? cell.text : column->title;
+        size_t padding = widths->columns[i] - strlen(text);
+        Ink ink = cell.status ? status_inks[cell.status] : INK_PLAIN;
+        fprintf(out, "%*s", (int)(owed + widths->gap + (column->is_number ? padding : 0)), "");
+        put_inked(out, style, release ? ink : INK_BOLD, text);
+        owed = column->is_number ? 0 : padding;
+    }
+    putc('\n', out);
+}
+
+static void put_registry_overview(FILE *out, const Registry *registry, Style style)
+{
+    ReleaseTable table = release_table(registry);
+    Widths widths = measure_releases(registry, &table);
+    fputs("Releases in ", out);
+    put_wrapped(out, registry->title, strlen("Releases in "), 2);
+    putc('\n', out);
+    put_release_row(out, style, &table, &widths, NULL);
+    EACH (const ReleaseResult, release, &registry->releases)
+        put_release_row(out, style, &table, &widths, release);
+    putc('\n', out);
+    if (each_registry_gap_line(registry, style, NULL, NULL)) {
+        put_inked(out, style, INK_BOLD, "Not checked\n");
+        each_registry_gap_line(registry, style, put_item, out);
+        putc('\n', out);
+    }
+}
+
+static void put_section_title(FILE *out, Style style, const char *title)
+{
+    put_inked(out, style, INK_BOLD, "== ");
+    put_inked_text(out, style, INK_BOLD, title);
+    fputs("\n\n", out);
+}
+
+static void put_release(FILE *out, const ReleaseResult *release, Style style)
+{
+    put_section_title(out, style, release->name);
+    if (style.verbose && !release->error)
+        put_overview(out, release->report, style);
+    put_findings(out, release->report, style);
+}
+
+static void write_registry(FILE *out, const Registry *registry, Style style)
+{
+    if (style.quiet && registry->passed)
+        return;
+    if (!style.quiet)
+        put_registry_overview(out, registry, style);
+    ReleaseDetails details = release_details(registry, style.verbose);
+    EACH (const ReleaseResult, release, &registry->releases)
+        if (is_in_detail(&details, release) && !(style.quiet && release->report->passed))
+            put_release(out, release, style);
+    size_t left_out = style.quiet ? details.failures_left_out : details.left_out;
+    if (left_out) {
+        put_releases_left_out(out, left_out);
+        fputs("\n\n", out);
+    }
+    if (style.quiet ? !registry->outside->passed : registry->outside->findings.count > 0) {
+        put_section_title(out, style, OUTSIDE_TITLE);
+        put_findings(out, registry->outside, style);
+    }
+    put_inked(out, style, registry->passed ? INK_GREEN : INK_RED, registry->passed ? "PASS" : "FAIL");
+    fprintf(out, ": %s\n", registry_conclusion(registry).text);
+}
+
+const ReportFormat report_text = {"text", write_text, write_registry, write_inspection_text};

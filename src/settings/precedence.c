@@ -9,6 +9,7 @@ static const char *const alternatives[][2] = {
     {"quick lfs-pointers manifest-only", "quick lfs-pointers manifest-only"},
     {"complete", "only manifest-only"},
     {"no-manifest", "complete ignore-missing lfs-pointers manifest-only root blob shard"},
+    {"recursive", "no-manifest root blob signature shard revisions"},
     {"public-key", "ca identity"},
     {"quiet", "verbose"},
     {"color", "no-color"},

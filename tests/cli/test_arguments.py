@@ -39,7 +39,7 @@ class Arguments(Case):
         self.program("verfy").refuses("verfy")
         self.program("inspect").refuses("FILE")
         self.program("create").refuses("DIR")
-        self.program("verify", "release", "release").refuses("second")
+        self.program("create", "release", "release").refuses("second")
         self.program("create", "release", "--quick").refuses("--quick")
         self.program("inspect", "release/base/model.pt", "--format", "junit").refuses("text, json")
 
