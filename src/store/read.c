@@ -68,6 +68,21 @@ static void read_from_batch(void *argument, size_t worker)
     }
 }
 
+/* Only reads that neighbours share need memory of their own. */
+static size_t reads_in_flight(const Batch *batch)
+{
+    uint64_t reads = 0;
+    uint64_t largest = 1;
+    for (size_t first = 0; first < batch->count; reads++) {
+        ByteRange joined;
+        size_t count = join_neighbours(batch, first, &joined);
+        if (count > 1)
+            largest = max_u64(largest, joined.length);
+        first += count;
+    }
+    return (size_t)min_u64(min_u64(BATCH_MEMORY / largest, MOST_IN_FLIGHT), reads);
+}
+
 int store_read_at(const StoreFile *file, const ReadRequest *requests, size_t count)
 {
     size_t done = 0;
@@ -77,8 +92,7 @@ int store_read_at(const StoreFile *file, const ReadRequest *requests, size_t cou
     if (error || done == count)
         return error;
     Batch batch = {file, requests + done, count - done, .block_bytes = store_block_bytes(file->store)};
-    size_t in_flight = (size_t)min_u64(BATCH_MEMORY / batch.block_bytes, MOST_IN_FLIGHT);
-    pool_run((size_t)min_u64(in_flight, batch.count), read_from_batch, &batch);
+    pool_run(reads_in_flight(&batch), read_from_batch, &batch);
     return batch.error;
 }
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from releases import flip, floats, save_safetensors, scales_release, sha256, sharded_model, write
 from s3_support import LOOPBACK, S3Case, answering, make_certificate, nginx, require, s3_server
+from signing import Key
 
 MIB = 1 << 20
 NO_KEYS = {"AWS_ACCESS_KEY_ID": None, "AWS_SECRET_ACCESS_KEY": None}
@@ -147,6 +148,19 @@ class Releases(InBucket):
             self.assertEqual(self.check("--quick", AWS_ENDPOINT_URL=relay.url).code, self.verify("--quick").code)
         for shard in self.root.glob("*.safetensors"):
             self.assertIn(sum(seen.path.endswith(shard.name) for seen in relay.seen), range(1, 5))
+
+    def test_a_signature_is_checked_there(self):
+        sharded_model(self.root)
+        key = Key(self.top)
+        self.json("sign", "release", "--key", key.private).exits(0)
+        self.upload()
+        self.assertEqual(self.check("--public-key", key.public).exits(0).report["signature"]["status"], "pass")
+        server.send("PUT", f"{self.prefix}/extra.py", b"pass")
+        self.check("--public-key", key.public).fails("file-unlisted", path="extra.py")
+        server.send("DELETE", f"{self.prefix}/extra.py")
+        flip(self.root / "model-00001-of-00002.safetensors", b"F32")
+        self.upload()
+        self.check("--public-key", key.public).exits(1).finding("digest-mismatch")
 
     def test_what_is_not_there(self):
         self.publish()

@@ -8,7 +8,7 @@ import time
 import unittest
 from email.utils import formatdate
 
-from releases import floats, save_safetensors, write, write_sums
+from releases import floats, save_safetensors, save_torch, write, write_sums
 from servers import RemoteCase, web_server
 
 MIB = 1 << 20
@@ -64,6 +64,13 @@ class LargeFiles(Served):
             self.run_with(answer, "--jobs", jobs, manifest=manifest).is_clean()
             self.assertTrue(gate.was_full, (manifest, jobs))
             self.assertLess(self.server.bytes_sent, len(self.data) + MIB)
+
+    def test_an_archive_s_member_headers_are_asked_for_together(self):
+        model = save_torch(self.root / "model.pt", {f"w{i}": floats(150000) for i in range(16)})
+        write_sums(self.root, model)
+        gate = Gate(12)
+        self.run_with(lambda request: 1 < range_length(request) < 8192 and gate.wait(), "--quick").exits(0)
+        self.assertTrue(gate.was_full)
 
     def test_pieces_locate_damage_as_they_do_on_disk(self):
         self.save_model(73)
