@@ -9,6 +9,7 @@
 
 #include "base/folder.h"
 #include "base/text.h"
+#include "store/beneath.h"
 #include "store/local_path.h"
 #include "store/mapping.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     Store store;
     int root;
     time_t opened_at;
+    atomic_bool opens_name_by_name; /* since open_beneath does not work here */
 } LocalStore;
 
 /* A session's state: the folders that it opened last, the latest first. */
@@ -85,19 +87,48 @@ static int enter_folder(StoreSession *session, const Node *folder)
     return fd;
 }
 
-/* A new descriptor, or -1 with errno set. */
-static int open_node(StoreSession *session, const Node *node, int flags)
+static int open_in_parent(StoreSession *session, const Node *node, int flags)
 {
     int parent = node->parent ? enter_folder(session, node->parent) : ((const LocalStore *)session->store)->root;
     if (parent < 0)
         return -1;
     const char *name = *node->name ? node->name : ".";
-    flags |= O_NOFOLLOW | O_CLOEXEC;
     int fd = openat(parent, name, flags);
     if (fd >= 0 || errno != EMFILE)
         return fd;
     close_folders_from(session->state, 1);
     return openat(parent, name, flags);
+}
+
+/* Spells the node's path from the root at the end of the buffer. NULL if it is too long, or lies outside. */
+static const char *spell_path(const Node *node, char *buffer, size_t size)
+{
+    char *start = buffer + size;
+    for (char after = '\0'; node->parent; node = node->parent, after = '/') {
+        size_t length = strlen(node->name);
+        if (length >= (size_t)(start - buffer))
+            return NULL;
+        *--start = after;
+        start = memcpy(start - length, node->name, length);
+    }
+    return *node->name ? NULL : start;
+}
+
+/* A new descriptor, or -1 with errno set. Where folders hold few files, opening each folder doubles the calls. */
+static int open_node(StoreSession *session, const Node *node, int flags)
+{
+    LocalStore *local = (LocalStore *)session->store;
+    char buffer[PATH_MAX / 4];
+    flags |= O_NOFOLLOW | O_CLOEXEC;
+    const char *path = node->parent && !local->opens_name_by_name ? spell_path(node, buffer, sizeof buffer) : NULL;
+    if (path) {
+        int fd = open_beneath(local->root, path, flags);
+        if (fd >= 0 || (errno != ENOSYS && errno != EMFILE))
+            return fd;
+        if (errno == ENOSYS)
+            local->opens_name_by_name = true;
+    }
+    return open_in_parent(session, node, flags);
 }
 
 typedef struct {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "store/beneath.h"
 #include "support/intercept.h"
 #include "support/release.h"
 
@@ -22,6 +23,9 @@ typedef struct {
     const char *trespass; /* the first thing done that must not be */
     size_t opens, pipes_opened;
 } Watch;
+
+/* Each test runs both ways. */
+static bool opens_name_by_name;
 
 static const char *real_path(const char *path)
 {
@@ -39,7 +43,8 @@ static void object(Watch *watch, const char *deed, const char *path)
 static int vet_open(Watch *watch, const Call *call)
 {
     watch->opens++;
-    int fd = openat(call->fd, call->path, O_PATH | (call->flags & (O_NOFOLLOW | O_DIRECTORY)));
+    int flags = O_PATH | (call->flags & (O_NOFOLLOW | O_DIRECTORY));
+    int fd = call->refuses_links ? open_beneath(call->fd, call->path, flags) : openat(call->fd, call->path, flags);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return 0;
@@ -71,8 +76,9 @@ static int watch_call(const Call *call, void *context)
     if ((int)call->kind < FIRST_SYSTEM_CALL)
         return 0;
     if (watch->swap && !watch->has_swapped &&
-        (watch->swaps_at_open ? call->kind == CALL_OPENAT && text_is(call->path, path_basename(watch->victim))
-                              : !watch->countdown--))
+        (watch->swaps_at_open
+             ? call->kind == CALL_OPENAT && text_is(path_basename(call->path), path_basename(watch->victim))
+             : !watch->countdown--))
         swap_victim(watch);
     if (call->kind == CALL_OPEN || call->kind == CALL_OPENAT || call->kind == CALL_FOPEN)
         return vet_open(watch, call);
@@ -87,8 +93,8 @@ static int watch_call(const Call *call, void *context)
 static Outcome run_watched(Watch *watch, Command command, const char *path, const char *options)
 {
     watch->real_root = real_path("root");
-    Outcome outcome = run_intercepted((Interception){.hook = watch_call, .context = watch}, command, path,
-                                      FORMAT("jobs=1 %s", options));
+    Interception interception = {.hook = watch_call, .context = watch, .lacks_open_beneath = opens_name_by_name};
+    Outcome outcome = run_intercepted(interception, command, path, FORMAT("jobs=1 %s", options));
     assert_true(watch->opens > 0 || outcome.status == CKPTCHECK_ERROR);
     return outcome;
 }
@@ -387,5 +393,7 @@ int main(void)
         SANDBOXED(a_swap_during_create),
         SANDBOXED(a_swap_between_listing_and_opening_fails_the_run),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    opens_name_by_name = true;
+    return failures + cmocka_run_group_tests(tests, NULL, NULL);
 }

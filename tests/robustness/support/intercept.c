@@ -138,6 +138,16 @@ WRAP(openat64, int, int folder, const char *path, int flags, ...)
     return FAILS(CALL_OPENAT, .fd = folder, .path = path, .flags = flags) ? -1 : real_openat64(folder, path, flags, 0);
 }
 
+WRAP(open_beneath, int, int folder, const char *path, int flags)
+{
+    if (current.lacks_open_beneath) {
+        errno = ENOSYS;
+        return -1;
+    }
+    bool fails = FAILS(CALL_OPENAT, .fd = folder, .path = path, .flags = flags, .refuses_links = true);
+    return fails ? -1 : real_open_beneath(folder, path, flags);
+}
+
 WRAP(fopen64, FILE *, const char *path, const char *mode)
 {
     return FAILS(CALL_FOPEN, .fd = AT_FDCWD, .path = path) ? NULL : real_fopen64(path, mode);
@@ -281,4 +291,9 @@ WRAP(link, int, const char *from, const char *to)
 WRAP(rename, int, const char *from, const char *to)
 {
     return FAILS(CALL_RENAME, .path = to) ? -1 : real_rename(from, to);
+}
+
+WRAP(__openat64_2, int, int folder, const char *path, int flags)
+{
+    return wrap_openat64(folder, path, flags);
 }

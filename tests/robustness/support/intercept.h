@@ -43,6 +43,7 @@ typedef struct {
     int fd;           /* the file, or the folder that `path` starts from */
     const char *path; /* or NULL */
     int flags;
+    bool refuses_links; /* anywhere in `path`, as open_beneath does */
     uint64_t offset;
     size_t length;
 } Call;
@@ -64,6 +65,7 @@ typedef struct {
     int (*hook)(const Call *call, void *context);
     void *context;
     Times times;
+    bool lacks_open_beneath;
     bool hides_types; /* a listing does not tell files from folders, as on some network file systems */
 } Interception;
 
