@@ -3,46 +3,51 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+
+#include "base/pages.h"
 
 #ifdef CKPTCHECK_SANITIZED
 /* One block an allocation, so that sanitizers see every overrun and fault injection reaches every call. */
 enum { ALIGNMENT = 1, SMALLEST_BLOCK = 0, LARGEST_BLOCK = 0 };
+static const size_t smallest_mapped = SIZE_MAX;
 #else
-enum { ALIGNMENT = 8, SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 8 << 20 };
+enum { ALIGNMENT = 8, SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 2 * HUGE_PAGE };
+static const size_t smallest_mapped = HUGE_PAGE / 3;
 #endif
 
 struct ArenaBlock {
     ArenaBlock *next;
+    size_t size; /* with this header */
     bool is_one_allocation;
     uint64_t data[];
 };
 
-/* With many files, page faults are a large part of the work that only one thread can do. */
-static void prefer_huge_pages(void *memory, size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    enum { HUGE_PAGE = 2 << 20 };
-    size_t skipped = (HUGE_PAGE - (uintptr_t)memory % HUGE_PAGE) % HUGE_PAGE;
-    if (size >= skipped + HUGE_PAGE)
-        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#else
-    (void)memory, (void)size;
-#endif
-}
-
 static unsigned char *add_block(Arena *arena, size_t size, bool is_one_allocation)
 {
-    ArenaBlock *block = calloc(1, sizeof *block + size);
+    size += sizeof(ArenaBlock);
+    ArenaBlock *block = size >= smallest_mapped ? pages_map(size) : calloc(1, size);
     if (!block) {
         arena->failed = true;
         return NULL;
     }
-    prefer_huge_pages(block, size);
-    block->is_one_allocation = is_one_allocation;
-    block->next = arena->blocks;
+    *block = (ArenaBlock){arena->blocks, size, is_one_allocation};
     arena->blocks = block;
     return (unsigned char *)block->data;
+}
+
+static void free_block(ArenaBlock *block)
+{
+    if (block->size >= smallest_mapped)
+        pages_unmap(block, block->size);
+    else
+        free(block);
+}
+
+/* Each block doubles the arena, up to a limit. One that is mapped fills its pages. */
+static size_t next_block_size(size_t used)
+{
+    size_t size = used + SMALLEST_BLOCK < LARGEST_BLOCK ? used + SMALLEST_BLOCK : LARGEST_BLOCK;
+    return size < smallest_mapped ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - sizeof(ArenaBlock);
 }
 
 void *arena_alloc(Arena *arena, size_t count, size_t size)
@@ -55,9 +60,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     bytes = ((bytes ? bytes : 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     arena->used += bytes;
     if (bytes > arena->left) {
-        size_t block = arena->used - bytes + SMALLEST_BLOCK;
-        if (block > LARGEST_BLOCK)
-            block = LARGEST_BLOCK;
+        size_t block = next_block_size(arena->used - bytes);
         if (bytes > block / 4)
             return add_block(arena, bytes, true);
         arena->next = add_block(arena, block, false);
@@ -92,7 +95,7 @@ void arena_release(Arena *arena, const void *memory)
         ArenaBlock *block = *link;
         if (block->is_one_allocation && (const void *)block->data == memory) {
             *link = block->next;
-            free(block);
+            free_block(block);
             return;
         }
     }
@@ -122,7 +125,7 @@ void arena_free(Arena *arena)
 {
     for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        free_block(block);
     }
     *arena = (Arena){0};
 }
