@@ -2,8 +2,6 @@
 #include "base/path.h"
 #include "check/check.h"
 
-enum { MOST_NAMED = 3 };
-
 static void flag_defects(Checker *checker, const Defects *defects)
 {
     EACH (const Defect, defect, defects)
@@ -37,26 +35,6 @@ static void flag_unpaired(Checker *checker, const UnpairedDigests *unpaired)
              show_grouped(unpaired->count).text, *place ? place : " in a list");
 }
 
-/* One finding for each algorithm, however many files have it. */
-static void flag_weak(Checker *checker, DigestAlgorithm algorithm)
-{
-    Strings paths = {0};
-    Site site = {.check = CHECK_DIGEST};
-    EACH (const BoundEntry, bound, &checker->release->entries) {
-        EACH (const FileClaim, claim, &bound->entry->files) {
-            if (bound->skip || !claim->digest.known || claim->digest.algorithm != algorithm)
-                continue;
-            if (!paths.count && !bound->entry->source)
-                site.line = claim->digest_line;
-            PUSH(checker->arena, &paths, *claim->path ? claim->path : bound->entry->name);
-        }
-    }
-    if (paths.count)
-        flag(checker, site, RULE_DIGEST_WEAK, "only %s, a weak digest, is declared for %s file%s: %s",
-             digest_algorithm_name(algorithm), show_grouped(paths.count).text, plural(paths.count),
-             text_list(checker->arena, &paths, MOST_NAMED));
-}
-
 void check_manifest(Checker *checker)
 {
     const Manifest *manifest = checker->manifest;
@@ -66,6 +44,4 @@ void check_manifest(Checker *checker)
              manifest->wrapping);
     if (manifest->unpaired.count)
         flag_unpaired(checker, &manifest->unpaired);
-    flag_weak(checker, DIGEST_MD5);
-    flag_weak(checker, DIGEST_SHA1);
 }
