@@ -84,7 +84,9 @@ bool text_is_nocase(const char *a, const char *b)
 
 bool starts_with_nocase(const char *text, const char *prefix)
 {
-    return same_letters(text, prefix, strlen(prefix));
+    for (; *prefix && ascii_lower(*text) == ascii_lower(*prefix); text++)
+        prefix++;
+    return !*prefix;
 }
 
 bool ends_with_nocase(const char *text, const char *suffix)
@@ -118,24 +120,29 @@ static bool contains_word(const char *text, const char *word, size_t length)
     return false;
 }
 
+/* Most lists are a few short words, which a call into the C library would cost more than. */
+static bool is_listed(const char *word, const char *words, bool folds_case)
+{
+    for (const char *at = words; *word && *at; at += *at == ' ') {
+        const char *rest = word;
+        for (; *at && *at != ' ' && *at == (folds_case ? ascii_lower(*rest) : *rest); at++)
+            rest++;
+        if (!*rest && (!*at || *at == ' '))
+            return true;
+        while (*at && *at != ' ')
+            at++;
+    }
+    return false;
+}
+
 bool word_in(const char *word, const char *words)
 {
-    size_t length = span_until(word, ' ');
-    for (const char *at = words; length && !word[length] && (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
-            return true;
-    return false;
+    return is_listed(word, words, false);
 }
 
 bool word_in_nocase(const char *word, const char *lower_case_words)
 {
-    char lower[64];
-    for (size_t i = 0; i < sizeof lower; i++) {
-        lower[i] = ascii_lower(word[i]);
-        if (!word[i])
-            return word_in(lower, lower_case_words);
-    }
-    return false;
+    return is_listed(word, lower_case_words, true);
 }
 
 bool contains_any_nocase(const char *text, const char *words)

@@ -37,8 +37,7 @@ void check_secrets(Checker *checker, const Binding *binding)
 
 void check_manifest_secrets(Checker *checker)
 {
-    const Manifest *manifest = checker->manifest;
-    const Secret *secret = manifest->secret.kind ? &manifest->secret : manifest->doc ? manifest->doc->secret : NULL;
-    if (secret)
+    const Secret *secret = &checker->manifest->secret;
+    if (secret->kind)
         flag_secret(checker, (Site){.check = CHECK_MANIFEST, .line = secret->line}, "the manifest", secret);
 }

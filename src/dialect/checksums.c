@@ -10,6 +10,7 @@ typedef struct {
     const char *digest, *name;
     const HashKind *tag; /* of `SHA256 (NAME) = DIGEST` */
     bool has_mode;       /* a space or a star before the name, where `md5 -r` has nothing */
+    bool is_plain_sha256;
 } ListLine;
 
 typedef struct {
@@ -57,14 +58,16 @@ static bool split_line(Arena *arena, const char *text, ListLine *line)
         const char *equals = close ? close + 1 + strspn(close + 1, " ") : "";
         if (*equals != '=')
             return false;
-        *line = (ListLine){equals + 1, text_copy(arena, name, (size_t)(close - name)), tag, true};
+        *line = (ListLine){equals + 1, text_copy(arena, name, (size_t)(close - name)), tag, true, false};
         return true;
     }
     size_t length = strcspn(text, " \t");
     name = text + length + (text[length] != '\0');
     bool has_mode = *name == ' ' || *name == '*';
-    *line = (ListLine){text_copy(arena, text, length), name + has_mode, NULL, has_mode};
-    return hex_run(text) >= FEWEST_DIGITS || looks_like_digest(line->digest);
+    size_t digits = hex_run(text);
+    bool is_plain_sha256 = digits == DIGEST_DIGITS && length == digits;
+    *line = (ListLine){text_copy(arena, text, length), name + has_mode, NULL, has_mode, is_plain_sha256};
+    return digits >= FEWEST_DIGITS || looks_like_digest(line->digest);
 }
 
 static bool opens_list(const char *line, size_t length)
@@ -142,6 +145,8 @@ static const HashKind *hash_of_line(const ChecksumList *list, const ListLine *li
 {
     if (line->tag)
         return line->tag;
+    if (line->is_plain_sha256 && !list->commented)
+        return list->named ? list->named : hash_kind(DIGEST_SHA256);
     SpeltDigest spelt = digest_spelt(line->digest, list->named);
     if (spelt.has_prefix || list->named)
         return spelt.hash;
@@ -224,9 +229,19 @@ static bool has_line_without_mode(const char *text)
     return false;
 }
 
-static bool load(Loader *loader)
+static size_t count_lines(const char *text)
 {
+    size_t count = 0;
+    for (const char *line = text; *line; line = next_line(line))
+        count += span_until(line, '\n') > FEWEST_DIGITS;
+    return count;
+}
+
+static bool load_lines(Loader *loader, Arena *scratch)
+{
+    enum { MOST_SCRATCH = 3 << 10 };
     const char *text = loader->file->text;
+    loader_expect_entries(loader, count_lines(text));
     ChecksumList list = {.loader = loader, .named = hash_of_list(loader->manifest->path)};
     list.has_no_modes = strstr(text, " U") && has_line_without_mode(text);
     uint32_t number = 1;
@@ -236,16 +251,23 @@ static bool load(Loader *loader)
         /* Unwrapping a table leaves blanks where its bars were. */
         while (loader->file->wrapping && length && line[length - 1] == ' ')
             length--;
-        Arena scratch = {0};
-        const char *copy = text_copy(&scratch, line, length);
+        const char *copy = text_copy(scratch, line, length);
         if (*copy == '#' && hash_named_in(copy))
             list.commented = hash_named_in(copy);
-        bool is_loaded = !*copy || *copy == '#' || load_line(&list, &scratch, copy, number);
-        arena_discard(&scratch, loader->arena);
-        if (!is_loaded)
+        if (*copy && *copy != '#' && !load_line(&list, scratch, copy, number))
             return false;
+        if (scratch->used > MOST_SCRATCH)
+            arena_discard(scratch, loader->arena);
     }
     return true;
+}
+
+static bool load(Loader *loader)
+{
+    Arena scratch = {0};
+    bool is_loaded = load_lines(loader, &scratch);
+    arena_discard(&scratch, loader->arena);
+    return is_loaded;
 }
 
 static const ManifestName names[] = {

@@ -1,5 +1,7 @@
 #include "dialect/dialect.h"
 
+#include <libdeflate.h>
+
 #include "base/limit.h"
 #include "base/path.h"
 #include "dialect/leftovers.h"
@@ -68,41 +70,53 @@ static bool read_text(Arena *arena, const char *path, const uint8_t *bytes, size
     return text_file_read(arena, path, bytes, length, file, fault);
 }
 
+/* Returns the dialect, or NULL with a fault. */
+static const Dialect *load_claims(Loader *loader)
+{
+    Manifest *manifest = loader->manifest;
+    const TextFile *file = loader->file;
+    const Dialect *dialect = bid_on_text(loader);
+    const Doc *whole = dialect ? NULL : text_file_parse(&loader->documents, file, true, loader->fault);
+    loader->doc = whole;
+    if (whole)
+        dialect = bid_on_documents(loader);
+    if (!dialect || !dialect->load(loader) || loader->fault->kind) {
+        name_unread_kind(manifest->path, file, loader->fault);
+        return NULL;
+    }
+    if (loader->uncomputed && !manifest_has_digests(manifest)) {
+        fail(loader->fault, FAULT_UNSUPPORTED,
+             "its digests are of %s, which ckptcheck does not compute; it reads SHA-256, SHA-512, SHA-1 and MD5",
+             loader->uncomputed->name);
+        return NULL;
+    }
+    manifest->dialect = dialect->name;
+    manifest->traits = dialect->traits;
+    if (!manifest->secret.kind && loader->doc && loader->doc->secret)
+        manifest->secret = *loader->doc->secret;
+    note_steps_in_paths(loader->arena, manifest);
+    record_leftovers(loader, whole ? whole : loader->doc);
+    if (whole) {
+        manifest->document_crc = libdeflate_crc32(0, file->text, strlen(file->text));
+        /* A document has its own copy of every string. */
+        arena_release(loader->arena, file->text);
+    }
+    return dialect;
+}
+
 Manifest *manifest_load(Arena *arena, const char *path, const uint8_t *bytes, size_t length, Fault *fault)
 {
     TextFile file;
     Manifest *manifest = NEW(arena, Manifest);
     if (!manifest || !read_text(arena, path, bytes, length, &file, fault))
         return NULL;
-    manifest->path = path;
-    manifest->wrapping = file.wrapping;
-    manifest->secret = file.secret;
+    *manifest = (Manifest){.path = path, .wrapping = file.wrapping, .secret = file.secret};
     Loader loader = {.arena = arena, .manifest = manifest, .file = &file, .fault = fault};
-
-    const Dialect *dialect = bid_on_text(&loader);
-    const Doc *whole = dialect ? NULL : text_file_parse(arena, &file, true, fault);
-    loader.doc = whole;
-    if (whole)
-        dialect = bid_on_documents(&loader);
-    if (!dialect || !dialect->load(&loader) || fault->kind) {
-        name_unread_kind(path, &file, fault);
-        return NULL;
-    }
-    if (loader.uncomputed && !manifest_has_digests(manifest)) {
-        fail(fault, FAULT_UNSUPPORTED,
-             "its digests are of %s, which ckptcheck does not compute; it reads SHA-256, SHA-512, SHA-1 and MD5",
-             loader.uncomputed->name);
-        return NULL;
-    }
-    manifest->dialect = dialect->name;
-    manifest->traits = dialect->traits;
-    manifest->doc = loader.doc;
-    note_steps_in_paths(arena, manifest);
-    record_leftovers(&loader, whole ? whole : loader.doc);
-    /* A document has its own copy of every string. */
-    if (whole)
-        arena_release(arena, file.text);
-    return arena->failed ? NULL : manifest;
+    const Dialect *dialect = load_claims(&loader);
+    if (dialect && !dialect->copies_what_it_keeps)
+        arena_adopt(arena, &loader.documents);
+    arena_discard(&loader.documents, arena);
+    return dialect && !arena->failed ? manifest : NULL;
 }
 
 bool manifest_has_digests(const Manifest *manifest)

@@ -46,6 +46,7 @@ typedef struct {
     Arena *arena;
     Manifest *manifest;
     const TextFile *file;
+    Arena documents; /* holds `doc` and `accounted` */
     const Doc *doc;
     Fault *fault;
     VEC(const Doc *) accounted; /* the digests that are not left over */
@@ -63,10 +64,14 @@ typedef struct {
     bool (*bid_on_text)(const char *path, const TextFile *file); /* for a dialect that is neither JSON nor YAML */
     bool (*bid)(const Doc *doc);
     bool (*load)(Loader *loader);
+    bool copies_what_it_keeps; /* no claim points into the document, which is most of the memory and can then go */
 } Dialect;
 
 /* NULL past the last. */
 const Dialect *dialect_at(size_t index);
+
+/* Makes room for about that many, before the first is added. */
+void loader_expect_entries(Loader *loader, size_t count);
 
 /* The entry of that name, added if it is new. NULL on a fault. */
 Entry *loader_entry(Loader *loader, const char *name, uint32_t line);

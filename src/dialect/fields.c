@@ -6,6 +6,13 @@
 
 enum { NEAR_MISS_DISTANCE = 2 };
 
+void loader_expect_entries(Loader *loader, size_t count)
+{
+    count = (size_t)min_u64(count, limit_value(LIMIT_ENTRIES));
+    RESERVE(loader->arena, &loader->manifest->entries, count);
+    map_reserve(loader->arena, &loader->manifest->by_name, count);
+}
+
 Entry *loader_entry(Loader *loader, const char *name, uint32_t line)
 {
     Manifest *manifest = loader->manifest;
@@ -66,7 +73,7 @@ void loader_claim(Loader *loader, Entry *entry, FileClaim claim)
 void loader_account_for(Loader *loader, const Doc *value)
 {
     if (loader->doc && value)
-        PUSH(loader->arena, &loader->accounted, value);
+        PUSH(&loader->documents, &loader->accounted, value);
 }
 
 void loader_leave_unchecked(Loader *loader, const char *what, const char *why, uint32_t line)

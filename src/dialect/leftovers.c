@@ -36,7 +36,7 @@ static void count_unpaired(const Loader *loader, const char *key, const Doc *doc
         !is_digest(key, doc))
         return;
     if (!unpaired->count)
-        *unpaired = (UnpairedDigests){.first_key = key, .first_line = doc->line};
+        *unpaired = (UnpairedDigests){.first_key = text_clone(loader->arena, key), .first_line = doc->line};
     unpaired->count++;
 }
 

@@ -49,13 +49,14 @@ static void load_further_files(Loader *loader, Entry *entry, const Doc *files)
 
 static void load_scale(Loader *loader, Entry *entry, const Doc *scale)
 {
+    const Doc name = {.kind = DOC_TEXT, .line = entry->line, .text = entry->name};
     if (doc_is_absent(scale))
-        scale = names_a_moment(entry->name) ? NULL : doc_scalar(loader->arena, DOC_TEXT, entry->name, entry->line);
+        scale = names_a_moment(entry->name) ? NULL : &name;
     else if (!doc_text(scale))
         loader_invalid(loader, entry, scale->line, "scale must be text; it is %s", doc_describe(loader->arena, scale));
     if (!scale || !doc_text(scale))
         return;
-    entry->stated[TOPIC_SCALE] = scale;
+    entry->stated[TOPIC_SCALE] = doc_clone(loader->arena, scale);
     map_add(loader->arena, &loader->manifest->scales, text_fold(loader->arena, scale->text));
 }
 
@@ -63,11 +64,11 @@ static void load_progress(Loader *loader, Entry *entry, const Doc *record)
 {
     entry->named_step = step_in_name(entry->name);
     if (read_count(loader, entry, record, "step").known)
-        entry->stated[TOPIC_STEP] = doc_get(record, "step");
+        entry->stated[TOPIC_STEP] = doc_clone(loader->arena, doc_get(record, "step"));
     const Doc *epoch = doc_get(record, "epoch");
     Real value = doc_real(epoch);
     if (value.known && isfinite(value.value) && value.value >= 0)
-        entry->stated[TOPIC_EPOCH] = epoch;
+        entry->stated[TOPIC_EPOCH] = doc_clone(loader->arena, epoch);
     else if (!doc_is_absent(epoch))
         loader_invalid(loader, entry, epoch->line, "epoch must be a number, zero or more; it is %s",
                        doc_describe(loader->arena, epoch));
@@ -156,9 +157,10 @@ static bool load(Loader *loader)
         return fail_at(loader->fault, version->line, "format_version %s is not known; this ckptcheck reads version %d",
                        doc_describe(loader->arena, version), SCALES_FORMAT_VERSION);
     const Doc *schema = doc_get(loader->doc, "checkpoint_schema");
-    manifest->schema = doc_is(schema, DOC_MAP) || doc_is(schema, DOC_LIST) ? schema : NULL;
+    manifest->schema = doc_is(schema, DOC_MAP) || doc_is(schema, DOC_LIST) ? doc_clone(loader->arena, schema) : NULL;
+    loader_expect_entries(loader, doc_get(loader->doc, "models")->count);
     EACH_ITEM (model, doc_get(loader->doc, "models")) {
-        Entry *entry = loader_entry(loader, model->key, model->value->line);
+        Entry *entry = loader_entry(loader, text_clone(loader->arena, model->key), model->value->line);
         if (!entry)
             return false;
         load_entry(loader, entry, model->value);
@@ -175,4 +177,5 @@ const Dialect dialect_scales = {
     .found_as = names,
     .bid = bid,
     .load = load,
+    .copies_what_it_keeps = true,
 };

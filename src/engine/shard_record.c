@@ -8,23 +8,12 @@ static void feed_text(Sha256 *hash, const char *text)
     sha256_feed(hash, (const uint8_t *)text, strlen(text) + 1);
 }
 
-static void feed_doc(Sha256 *hash, const Doc *doc)
-{
-    feed_text(hash, doc->text);
-    feed_text(hash, show_plain(doc->count).text);
-    EACH_ITEM (item, doc) {
-        feed_text(hash, item->key);
-        feed_doc(hash, item->value);
-    }
-}
-
 /* Of what it says rather than of its bytes, since a manifest may be several files. */
 static Digest digest_of_manifest(const Manifest *manifest)
 {
     Sha256 hash;
     sha256_start(&hash);
-    if (manifest->doc)
-        feed_doc(&hash, manifest->doc);
+    feed_text(&hash, show_plain(manifest->document_crc).text);
     for (size_t i = 0; i < manifest->entries.count; i++) {
         feed_text(&hash, manifest->entries.items[i]->name);
         EACH (const FileClaim, claim, &manifest->entries.items[i]->files) {

@@ -67,8 +67,10 @@ static bool is_binary(const Probe *probe)
 
 static bool has_magic(const Probe *probe, const UnreadFormat *format)
 {
-    return probe->head_length >= format->magic_at + format->magic_length &&
-           memcmp(probe->head + format->magic_at, format->magic, format->magic_length) == 0;
+    if (probe->head_length < format->magic_at + format->magic_length)
+        return false;
+    const uint8_t *found = probe->head + format->magic_at;
+    return *found == (uint8_t)*format->magic && memcmp(found, format->magic, format->magic_length) == 0;
 }
 
 static bool is_named_as_model(const char *name)

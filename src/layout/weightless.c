@@ -30,16 +30,10 @@ static bool is_bare(const Folder *folder)
 
 static bool bid(const Folder *folder)
 {
-    size_t named = 0;
     EACH (const FolderItem, item, folder)
-        named += item->is_folder && is_named_for_a_model(item->name);
-    return named > 0;
-}
-
-static const Folder *read_subfolder(const Assembler *assembler, const Folder *folder, const FolderItem *item)
-{
-    const char *path = item->is_folder ? path_join(assembler->arena, folder->path, item->name) : NULL;
-    return path ? map_get(&assembler->plan->folders_by_path, path) : NULL;
+        if (item->folder && is_named_for_a_model(item->name))
+            return true;
+    return false;
 }
 
 static void add_weightless(Assembler *assembler, File *config, const Folder *neighbour)
@@ -91,12 +85,12 @@ static void assemble(Assembler *assembler, const Folder *folder)
 {
     Survey survey = {.assembler = assembler};
     EACH (const FolderItem, item, folder) {
-        const Folder *inner = read_subfolder(assembler, folder, item);
-        bool is_named = is_named_for_a_model(item->name);
+        const Folder *inner = item->folder;
+        bool is_named = inner && is_named_for_a_model(item->name);
         survey_folder(&survey, inner, "", is_named);
         /* diffusers' trainers save `checkpoint-500/unet`. */
-        for (size_t i = 0; inner && is_named && i < inner->count; i++)
-            survey_folder(&survey, read_subfolder(assembler, inner, &inner->items[i]), inner->items[i].name, true);
+        for (size_t i = 0; is_named && i < inner->count; i++)
+            survey_folder(&survey, inner->items[i].folder, inner->items[i].name, true);
     }
     EACH (const BareFolder, bare, &survey.bare) {
         const Folder *neighbour = map_get(&survey.neighbours, bare->place);

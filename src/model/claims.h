@@ -112,7 +112,7 @@ typedef struct {
     const char *path;
     const char *dialect; /* only to be shown */
     DialectTraits traits;
-    const Doc *doc; /* NULL for a checksum list */
+    uint32_t document_crc; /* of its JSON or YAML, to tell two manifests apart whose files agree */
     const char *wrapping;
     Secret secret;
     VEC(Entry *) entries;

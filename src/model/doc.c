@@ -95,6 +95,18 @@ Doc *doc_from_count(Arena *arena, uint64_t value)
     return doc_scalar(arena, DOC_NUMBER, text_clone(arena, show_plain(value).text), 0);
 }
 
+const Doc *doc_clone(Arena *arena, const Doc *doc)
+{
+    if (!doc->count)
+        return doc_scalar(arena, doc->kind, text_clone(arena, doc->text), doc->line);
+    DocItem *items = NEW_ARRAY(arena, DocItem, doc->count);
+    for (size_t i = 0; i < doc->count && !arena->failed; i++) {
+        const DocItem *item = &doc->items[i];
+        items[i] = (DocItem){item->key ? text_clone(arena, item->key) : NULL, doc_clone(arena, item->value)};
+    }
+    return arena->failed ? NULL : doc_container(arena, doc->kind, items, doc->count, doc->line);
+}
+
 const DocItem *doc_duplicate(const Doc *map)
 {
     const DocItem *items = map->by_key ? map->by_key : map->items;
@@ -202,12 +214,17 @@ static bool parse_yaml_integer(const char *text, uint64_t *value)
     return parse_in_base(text, 8, value);
 }
 
+static bool parse_plain_integer(const char *text, uint64_t *value)
+{
+    return *text != '0' && parse_digits(&text, value) && !*text;
+}
+
 static bool parse_number(const char *text, double *value, Count *whole)
 {
     const char *magnitude = text + (*text == '-' || *text == '+');
     uint64_t integer;
     *whole = (Count){0};
-    if (parse_yaml_integer(magnitude, &integer)) {
+    if (parse_plain_integer(magnitude, &integer) || parse_yaml_integer(magnitude, &integer)) {
         *value = (double)integer;
         *whole = (Count){*text != '-' || !integer, integer};
     } else if (word_in_nocase(magnitude, ".inf infinity")) {

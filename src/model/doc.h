@@ -57,6 +57,9 @@ Doc *doc_container(Arena *arena, DocKind kind, const DocItem *items, size_t coun
 Doc *doc_from_real(Arena *arena, double value);
 Doc *doc_from_count(Arena *arena, uint64_t value);
 
+/* A copy that shares nothing with the original, and has no `secret`. */
+const Doc *doc_clone(Arena *arena, const Doc *doc);
+
 /* The later of two items of a map that have one key, or NULL. */
 const DocItem *doc_duplicate(const Doc *map);
 

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    File *file; /* NULL if it was not looked at */
+    File *file;           /* NULL if it was not looked at */
+    const Folder *folder; /* NULL if nothing in it was */
     bool is_folder;
 } FolderItem;
 

@@ -2,7 +2,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "base/text.h"
 
@@ -50,10 +49,10 @@ static bool counts_at(Arena *arena, const UsualPlace *place, const Doc *value, c
 
 static void look_in(Arena *arena, const Doc *doc, const UsualPlace *place, const Map *scales, Statements *found)
 {
-    for (const char *const *section = place->sections; *section; section++) {
+    for (const char *const *section = place->sections; doc->count && *section; section++) {
         for (const char *const *name = place->keys; *name; name++) {
             char key[64];
-            snprintf(key, sizeof key, "%s%s", *section, *name);
+            stpcpy(stpcpy(key, *section), *name);
             const Doc *value = doc_at(doc, key);
             if (counts_at(arena, place, value, scales))
                 PUSH(arena, found, (Statement){text_clone(arena, key), value, place->weight == CONFIRMS});

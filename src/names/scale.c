@@ -18,7 +18,7 @@ Real scale_rank(const char *name)
 
     char digits[16] = {0};
     size_t length = strspn(name, "0123456789.");
-    if (length >= sizeof digits || !word_in_nocase(name + length, "m b"))
+    if (!length || length >= sizeof digits || !word_in_nocase(name + length, "m b"))
         return (Real){0};
     memcpy(digits, name, length);
     Real rank = {0};

@@ -33,7 +33,8 @@ Count step_in_name(const char *name)
 {
     Count last = {0};
     for (const char *at = name; *at; at++) {
-        if (at > name && (is_ascii_letter(at[-1]) || is_ascii_digit(at[-1])))
+        bool may_open = ascii_lower(*at) == 's' || ascii_lower(*at) == 'c';
+        if (!may_open || (at > name && (is_ascii_letter(at[-1]) || is_ascii_digit(at[-1]))))
             continue;
         Count step = number_after(at, "step", "-_=");
         /* `checkpoint_5` and `checkpoint5` count epochs as often as steps. */

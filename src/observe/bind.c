@@ -1,4 +1,4 @@
-/* From entries to entries: each claim gets its file, and each file that names others gets those too. */
+/* From entries to bound entries: each claim gets its file, and each file that names others gets those too. */
 #include "base/path.h"
 #include "names/classify.h"
 #include "observe/plan.h"
@@ -91,7 +91,6 @@ static void find_file(Binder *binder, const BoundEntry *bound, Binding *binding)
     } else if (plan->dropped_prefix && !path_beneath(claim->path, plan->dropped_prefix) && !path_escapes(claim->path)) {
         attach(binding, bound->entry, plan_absent(plan, claim->path, PRESENCE_ABOVE_ROOT, NULL));
     } else {
-
         attach(binding, bound->entry, plan_request(plan, binding->path, binding->role, true));
     }
 }
@@ -112,7 +111,6 @@ static void claim_unread(Plan *plan, const Binding *binding)
     if (!node && binding->claim->locate == LOCATE_IN_FOLDER)
         node = tree_resolve(&plan->tree, path_join(plan->arena, "checkpoints", path), true).node;
     /* What an unread folder, index or ONNX model would list is not known. */
-
     if (node && node->kind == NODE_FOLDER)
         node->is_unexamined = true;
     else if (node && node->parent && may_name_files(binding->name))
@@ -155,14 +153,19 @@ static void note_claim(Plan *plan, const Entry *entry, const FileClaim *claim, c
         map_put(plan->arena, &plan->first_claims, lookup.path, first);
 }
 
+static size_t count_claims(const Manifest *manifest)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        count += manifest->entries.items[i]->files.count;
+    return count;
+}
+
 void plan_note_claims(Plan *plan, const Manifest *manifest)
 {
     if (plan->options->mode == MODE_MANIFEST_ONLY)
         return;
-    size_t claims = 0;
-    for (size_t i = 0; i < manifest->entries.count; i++)
-        claims += manifest->entries.items[i]->files.count;
-    map_reserve(plan->arena, &plan->first_claims, claims);
+    map_reserve(plan->arena, &plan->first_claims, count_claims(manifest));
     for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++) {
         const Entry *entry = manifest->entries.items[i];
         EACH (const FileClaim, claim, &entry->files) {
@@ -330,9 +333,13 @@ static void pass_on_common_files(Arena *arena, const Release *release)
 void plan_observe(Plan *plan, const Manifest *manifest)
 {
     Binder binder = {.plan = plan};
-    plan->release->entries.items = NEW_ARRAY(plan->arena, BoundEntry, manifest->entries.count);
-    plan->release->entries.capacity = plan->arena->failed ? 0 : manifest->entries.count;
-    map_reserve(plan->arena, &plan->jobs_by_path, manifest->entries.count);
+    RESERVE(plan->arena, &plan->release->entries, manifest->entries.count);
+    if (plan->options->mode != MODE_MANIFEST_ONLY && !plan->jobs.count) {
+        size_t claims = count_claims(manifest);
+        map_reserve(plan->arena, &plan->jobs_by_path, claims);
+        RESERVE(plan->arena, &plan->jobs, claims);
+        RESERVE(plan->arena, &plan->release->files, claims);
+    }
     for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++)
         bind_entry(&binder, manifest->entries.items[i]);
     if (plan->options->mode == MODE_MANIFEST_ONLY || plan->arena->failed)

@@ -46,6 +46,9 @@ Folder *plan_folder(Plan *plan, const char *path)
         return NULL;
     if (*path)
         folder->parent = plan_folder(plan, path_dirname(plan->arena, path));
+    FolderItem *item = folder_item(folder->parent, path_basename(path));
+    if (item && item->is_folder)
+        item->folder = folder;
     map_put(plan->arena, &plan->folders_by_path, path, folder);
     PUSH(plan->arena, &plan->folders, folder);
     return folder;

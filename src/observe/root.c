@@ -20,7 +20,7 @@ static const char *parent_of(Arena *arena, const char *folder)
 static const char *shared_prefix(const char *real_folder, const char *path)
 {
     for (const char *slash = real_folder; (slash = strchr(slash, '/')); slash++)
-        if (slash[1] && path_beneath(path, slash + 1))
+        if (slash[1] == *path && *path && path_beneath(path, slash + 1))
             return slash + 1;
     return NULL;
 }
