@@ -28,6 +28,8 @@ struct ckptcheck_result {
     Arena arena;
     ckptcheck_status status;
     const char *error;
+    const char *unusable_manifest; /* the file that the error is about, or NULL */
+    uint32_t unusable_line;
     const Report *report;
     const Registry *registry;         /* for many releases; `report` is then of what lies outside them */
     const ckptcheck_result *releases; /* in the registry's order, and in this result's arena */

@@ -6,6 +6,10 @@
 void refuse_manifest(ckptcheck_result *result, const FoundManifest *found)
 {
     refuse_for(result, found->path, &found->fault);
+    if (found->path) {
+        result->unusable_manifest = text_clone(&result->arena, found->path);
+        result->unusable_line = found->fault.line;
+    }
     NameClass name = classify(found->path ? found->path : "");
     if (result->error && name_has(name, NAME_MODEL_ENDING) && !name_has(name, NAME_CONFIG_ENDING))
         refuse(result,

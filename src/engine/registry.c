@@ -31,16 +31,19 @@ static Report *new_report(const RegistryCheck *check, const char *root)
 }
 
 /* So that every format shows it, and a program that reads only verdicts and findings sees the failure. */
-static const Report *report_of_error(const RegistryCheck *check, const ReleaseResult *release)
+static const Report *report_of_error(const RegistryCheck *check, const char *name, const ckptcheck_result *failed)
 {
     Arena *kept = &check->result->arena;
-    Report *report = new_report(check, release->path);
+    Report *report = new_report(check, failed->path);
     if (!report)
         return NULL;
     Recorder recorder = {.arena = kept, .kept = kept, .options = check->options, .report = report};
     Finding *finding = record_finding(&recorder, NULL, (Site){0}, RULE_NOTHING_VERIFIED, "%s could not be verified: %s",
-                                      release->name, release->error);
-    finding->file = NULL;
+                                      name, failed->error);
+    finding->file = failed->unusable_manifest ? keep_shown(check, failed->unusable_manifest) : NULL;
+    finding->line = failed->unusable_line;
+    if (finding->file)
+        report->manifest_path = finding->file;
     finding->hint = check->options->recursive ? "mend that or, if it is no release, pass --exclude"
                                               : "mend that, or leave this path out";
     policy_apply(kept, check->options, report);
@@ -65,7 +68,7 @@ static void gather_releases(RegistryCheck *check, ckptcheck_result *results)
         ReleaseResult release = {name, result.path, result.error, result.report,
                                  check->options->baselines.count && !check->list.baselines[i].count};
         if (release.error)
-            release.report = report_of_error(check, &release);
+            release.report = report_of_error(check, name, &result);
         results[registry->releases.count] = result;
         PUSH(kept, &registry->releases, release);
     }

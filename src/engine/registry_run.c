@@ -69,10 +69,14 @@ static void keep_error_alone(RegistryRun *run, ckptcheck_result *result)
     const char *error = result->arena.failed ? result->arena.reason : result->error;
     if (result->arena.failed && !error)
         run->is_out_of_memory = true;
-    Arena fresh = {0};
-    error = error ? text_clone(&fresh, error) : NULL;
+    ckptcheck_result kept = {.status = CKPTCHECK_ERROR};
+    kept.error = error ? text_clone(&kept.arena, error) : NULL;
+    if (result->unusable_manifest && !result->arena.failed) {
+        kept.unusable_manifest = text_clone(&kept.arena, result->unusable_manifest);
+        kept.unusable_line = result->unusable_line;
+    }
     arena_free(&result->arena);
-    *result = (ckptcheck_result){.arena = fresh, .status = CKPTCHECK_ERROR, .error = error};
+    *result = kept;
 }
 
 static void verify_release(RegistryRun *run, size_t index)
@@ -90,14 +94,15 @@ static void verify_release(RegistryRun *run, size_t index)
     Network network;
     network_open_apart(&network, &options);
     Report *report = verify_entries(result, release->place.path, &options);
-    bool has_answer = !report || !is_left_out(&options, report);
-    if (report && has_answer) {
+    if (report && !is_left_out(&options, report)) {
         drop_strays_of_inner_releases(&scratch, run->list, release, report);
         verify_conclude(result, &options, report);
     }
+    /* A stage that neither answers nor refuses has run out of memory. */
+    result->arena.failed |= !report && !result->error;
     arena_discard(&scratch, &result->arena);
     command_network_close(result, &options);
-    if (has_answer)
+    if (result->report)
         result_settle(result);
     if (!result->report)
         keep_error_alone(run, result);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 
+#include "base/crew.h"
 #include "base/pool.h"
 #include "observe/reading.h"
 #include "observe/schedule.h"
@@ -101,6 +102,13 @@ static size_t most_openers(const Tree *tree)
     return (size_t)max_u64(tree->workers, OPENERS_OF_A_SLOW_STORE);
 }
 
+/* Releases that are read side by side share the handles, and each keeps a few open beside its workers'. */
+static size_t most_held(const Tree *tree, size_t openers)
+{
+    size_t sharers = (size_t)max_u64(crew_size(), 1);
+    return (size_t)min_u64(store_handles_left(tree->store, openers + crew_size()), MOST_HELD_OPEN) / sharers;
+}
+
 static void meet_files(const Tree *tree, Round *round, size_t count)
 {
     size_t openers = most_openers(tree);
@@ -119,7 +127,7 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
         .jobs = jobs,
         .pairs =
             count >= FEWEST_TO_PAIR && options->mode != MODE_QUICK && !options->no_pairing && sha256_pair_gain() > 1,
-        .most_held = (size_t)min_u64(store_handles_left(tree->store, openers), MOST_HELD_OPEN),
+        .most_held = most_held(tree, openers),
         .openers = NEW_ARRAY(&scratch, Opener, openers),
     };
     if (!round.openers) {

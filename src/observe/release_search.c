@@ -1,5 +1,7 @@
 #include "observe/release_search.h"
 
+#include <errno.h>
+
 #include "base/io.h"
 #include "base/path.h"
 #include "observe/location.h"
@@ -30,9 +32,11 @@ static void add_once(Arena *arena, FoundPlaces *places, Map *by_real, FoundPlace
         map_add(arena, by_real, LAST(places)->real);
 }
 
-static void add_release(ReleaseSearch *search, FoundPlace found)
+static void add_release(FolderSearch *walk, FoundPlace found)
 {
+    ReleaseSearch *search = walk->search;
     add_once(search->arena, &search->releases, &search->releases_by_real, found);
+    walk->has_found = true;
 }
 
 static void add_other(ReleaseSearch *search, FoundPlaces *places, FoundPlace found)
@@ -55,7 +59,7 @@ static bool is_excluded(const Options *options, FoundPlace found)
     return false;
 }
 
-/* Inside a release, such a folder is that release's finding. Only root may list the lost+found of a disk. */
+/* Only root may list the lost+found of a disk. */
 static void add_unlistable(FolderSearch *walk, const Node *folder, FoundPlace found)
 {
     if (text_is(folder->name, "lost+found")) {
@@ -65,8 +69,7 @@ static void add_unlistable(FolderSearch *walk, const Node *folder, FoundPlace fo
     found.error =
         text_format(&walk->scratch, "the folder %s may hold releases, and cannot be listed: %s", found.place.path,
                     folder->error ? show_errno(folder->error).text : "it is past the nesting depth limit");
-    add_release(walk->search, found);
-    walk->has_found = true;
+    add_release(walk, found);
 }
 
 static void search_folder(FolderSearch *walk, Node *folder, FoundPlace found, bool is_in_release, size_t depth);
@@ -94,18 +97,16 @@ static void search_folder(FolderSearch *walk, Node *folder, FoundPlace found, bo
     if (depth <= limit_value(LIMIT_DEPTH))
         tree_list(&walk->tree, folder);
     if (!folder->is_listed || folder->error) {
-        if (!is_in_release)
-            add_unlistable(walk, folder, found);
+        add_unlistable(walk, folder, found);
         return;
     }
     map_add(search->arena, &search->searched_by_real, text_clone(search->arena, found.real));
     FolderKind kind =
         judge_folder(&(MetFolder){&walk->tree, &walk->ranking, folder, found.place.path, found.real, is_in_release});
     if (kind == FOLDER_RELEASE)
-        add_release(search, found);
+        add_release(walk, found);
     else if (kind == FOLDER_WITH_LOOKALIKE && !is_in_release)
         add_other(search, &search->lookalikes, found);
-    walk->has_found |= kind == FOLDER_RELEASE;
     is_in_release |= kind == FOLDER_RELEASE;
     for (size_t i = 0; i < folder->count && !walk->scratch.failed; i++) {
         Node *child = &folder->children[i];
@@ -114,24 +115,46 @@ static void search_folder(FolderSearch *walk, Node *folder, FoundPlace found, bo
     }
 }
 
+/* A repository is held to its listing, which covers all that it holds, unless it has manifests of its own. */
+static void search_repository(FolderSearch *walk, FoundPlace top)
+{
+    search_folder(walk, &walk->tree.root, top, true, 0);
+    if (walk->has_found)
+        search_folder(walk, &walk->tree.root, top, false, 0);
+    else
+        add_release(walk, top);
+}
+
 /* Returns whether it holds a release. */
 static bool search_from(ReleaseSearch *search, const Options *options, FoundPlace top)
 {
     FolderSearch walk = {.search = search};
-    size_t files = search->files.count;
     walk.ranking = ranking_of_dialects(&walk.scratch);
-    bool is_open = !tree_open(&walk.tree, &walk.scratch, options, top.place.path);
-    if (is_open && !walk.tree.store->lacks_listing)
+    int error = tree_open(&walk.tree, &walk.scratch, options, top.place.path);
+    store_fail_if_own_trouble(&walk.scratch, error);
+    if (error)
+        top.error = text_format(&walk.scratch, "cannot open the folder %s: %s", top.place.path, show_errno(error).text);
+    /* Its own run says that HTTP has no listing. */
+    if (error || walk.tree.store->lacks_listing)
+        add_release(&walk, top);
+    else if (walk.tree.store->catalog)
+        search_repository(&walk, top);
+    else
         search_folder(&walk, &walk.tree.root, top, false, 0);
-    /* A repository is held to its listing. Otherwise the release's own run says what is wrong. */
-    if (!is_open || walk.tree.store->lacks_listing || (walk.tree.store->catalog && !walk.has_found)) {
-        search->files.count = files;
-        add_release(search, top);
-        walk.has_found = true;
-    }
     tree_close(&walk.tree);
     arena_discard(&walk.scratch, search->arena);
     return walk.has_found;
+}
+
+static void add_dead_end(ReleaseSearch *search, FoundPlace link, int error)
+{
+    if (error == ENOENT || error == ENOTDIR || error == ELOOP) {
+        add_other(search, &search->broken_links, link);
+        return;
+    }
+    link.error = text_format(search->arena, "the link %s may lead to releases, and cannot be followed: %s",
+                             link.place.path, show_errno(error).text);
+    add_once(search->arena, &search->releases, &search->releases_by_real, link);
 }
 
 static void follow_link(ReleaseSearch *search, const Options *options, const char *top, FoundPlace link)
@@ -143,8 +166,7 @@ static void follow_link(ReleaseSearch *search, const Options *options, const cha
         error = local_real_path(link.place.path, real);
     store_fail_if_own_trouble(search->arena, error);
     if (error) {
-        link.error = text_clone(search->arena, show_errno(error).text);
-        add_other(search, &search->broken_links, link);
+        add_dead_end(search, link, error);
         return;
     }
     if (status.kind != NODE_FOLDER) {
@@ -160,10 +182,12 @@ static void follow_link(ReleaseSearch *search, const Options *options, const cha
         add_other(search, &search->leaving_links, link);
 }
 
-static const char *real_path_of(Arena *arena, const char *path)
+static const char *spell_plainly(Arena *arena, const char *given)
 {
-    char real[PATH_MAX];
-    return !is_url(path) && !local_real_path(path, real) ? text_clone(arena, real) : path;
+    if (is_url(given) || !*given)
+        return given;
+    const char *path = path_normalise(arena, given, false);
+    return *path ? path : ".";
 }
 
 static int compare_paths(const void *a, const void *b)
@@ -171,22 +195,44 @@ static int compare_paths(const void *a, const void *b)
     return text_compare_natural(((const FoundPlace *)a)->place.path, ((const FoundPlace *)b)->place.path);
 }
 
+/* It has a `from_top` only if it is a folder to search. */
+static FoundPlace look_at(Arena *arena, const Options *options, const char *given)
+{
+    const char *path = spell_plainly(arena, given);
+    FoundPlace found = {{path, NULL}, path, NULL};
+    char real[PATH_MAX];
+    int error = is_url(path) ? 0 : local_real_path(path, real);
+    if (!is_url(path) && !error)
+        found.real = text_clone(arena, real);
+    /* Its own run says what is wrong with it; a pipe has no real path, and may be a manifest all the same. */
+    if (!options->recursive)
+        return found;
+    Location location;
+    if (!error)
+        error = location_look(arena, options, given, &location);
+    if (error) {
+        found.error = text_format(arena, "no manifest or folder at %s: %s", given, show_errno(error).text);
+        return found;
+    }
+    if (location.kind != NODE_FOLDER)
+        return found;
+    found.place.from_top = ".";
+    /* The Hub's releases are then all of one commit. */
+    if (is_url(given) && !remote_open(options->network, given)->store->lacks_listing)
+        found.place.path = found.real = text_clone(arena, location.path);
+    return found;
+}
+
 bool search_path(ReleaseSearch *search, const Options *options, const char *given)
 {
     Arena *arena = search->arena;
-    Location location = {.path = given};
-    bool is_folder =
-        options->recursive && !location_look(arena, options, given, &location) && location.kind == NODE_FOLDER;
-    const char *path = is_folder && is_url(given) ? text_clone(arena, location.path) : given;
-    if (!is_url(given) && *given)
-        path = *path_normalise(arena, given, false) ? path_normalise(arena, given, false) : ".";
-    FoundPlace top = {{path, is_folder ? "." : NULL}, real_path_of(arena, path), NULL};
-    if (!is_folder) {
-        add_release(search, top);
+    FoundPlace top = look_at(arena, options, given);
+    if (!top.place.from_top) {
+        add_once(arena, &search->releases, &search->releases_by_real, top);
         return true;
     }
     size_t first = search->releases.count;
-    search->top = path;
+    search->top = top.place.path;
     search->links.count = 0;
     bool has_found = search_from(search, options, top);
     /* Links come last, so that a release keeps its own name though `latest` leads to it too. */

@@ -156,7 +156,9 @@ static void hash_suspects(Plan *plan)
 
 void plan_find_strays(Plan *plan, const Manifest *manifest)
 {
-    Reach reach = plan->options->complete ? REACH_ALL : manifest->traits.owns_root ? REACH_RELEASE : REACH_NEARBY;
+    /* A search leaves all that is beneath a release to it. */
+    bool owns_root = manifest->traits.owns_root || plan->options->recursive;
+    Reach reach = plan->options->complete ? REACH_ALL : owns_root ? REACH_RELEASE : REACH_NEARBY;
     plan_walk(plan, reach, add_stray, plan);
     if (plan->options->mode != MODE_QUICK)
         hash_suspects(plan);

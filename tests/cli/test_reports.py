@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 from jsonschema import Draft7Validator
 
-from harness import FIXTURES, PROGRAM, REPORT, SCHEMA, Case, parse_report
+from harness import FIXTURES, PROGRAM, REPORT, SCHEMA, Case, parse_json, parse_report
 from releases import (SAMPLES, WIDTHS, Global, checkpoint, copy, copy_fixture, editing, floats, mlagents_run, poked,
                       replace, save_json, save_model, scales_release, sha256, steps_release, with_weight, write)
 
-FORMATS = ("text", "json", "junit", "markdown", "github", "html")
+FORMATS = ("text", "json", "junit", "markdown", "github", "html", "sarif")
 NASTY = "<script>x</script>]]>&amp;\"'|`*_[a](b)\x1b[2J\x07\x9b\u202e\ufffe\r\n::warning::x\n##[error]x%0A"
 
 
@@ -132,6 +132,8 @@ class Escaping(Case):
                     self.assertNotRegex(out, r"(?m)##\[|^\s*::warning::x")
                 elif kind == "json":
                     parse_report(out)
+                elif kind == "sarif":
+                    self.assertTrue(parse_json(out)["runs"][0]["results"])
                 elif kind == "junit":
                     self.assertIsNone(ElementTree.fromstring(out).find(".//script"))
                 elif kind == "html":

@@ -102,7 +102,7 @@ class Secrets(Case):
         replace(self.root, "base/config.yaml", f"scale: base\nstep: {TOKEN}\nvocab:\n  size: \"\\x68f_{BODY}\"\n")
         replace(self.root, "small/config.yaml", f"{TOKEN}: 1\n{TOKEN}: *{TOKEN}\n")
         self.verify().exits(1).only_in("base", "small")
-        for report in "text", "json", "junit", "markdown", "github", "html":
+        for report in "text", "json", "junit", "markdown", "github", "html", "sarif":
             self.assert_hidden(self.text("-v", "--format", report), self.text("--allow=secret-exposed", "-v"))
 
     def test_in_the_manifest(self):
