@@ -5,6 +5,8 @@
 /* Times are in microseconds. A block is what a good link carries during one wait. */
 enum { SLOW_WAIT = 300, LONGEST_WAIT = 1000000, BYTES_COPIED_IN_ONE = 1000, BYTES_CARRIED_IN_ONE = 250 };
 
+enum { NEAR_SERVER_WAIT = 5000 };
+
 static void learn(Store *store, double wait)
 {
     unsigned known = atomic_load_explicit(&store->wait, memory_order_relaxed);
@@ -24,7 +26,10 @@ int store_timed_read(const StoreFile *file, ByteRange range, uint8_t *buffer)
 {
     double start = monotonic_seconds();
     int error = file->store->type->read(file, range, buffer);
-    learn(file->store, (monotonic_seconds() - start) * 1e6 - (double)range.length / BYTES_COPIED_IN_ONE);
+    double taken = (monotonic_seconds() - start) * 1e6;
+    learn(file->store, taken - (double)range.length / BYTES_COPIED_IN_ONE);
+    if (file->store->is_remote && range.length && taken < NEAR_SERVER_WAIT)
+        file->store->is_near = true;
     return error;
 }
 
@@ -40,4 +45,12 @@ size_t store_block_bytes(const Store *store)
     while (bytes < carried && bytes < LARGEST_BLOCK_BYTES)
         bytes *= 2;
     return bytes;
+}
+
+/* Each request costs a server work. A far one needs many at once to fill the link; a near one does better with few. */
+size_t store_ahead_bytes(const Store *store)
+{
+    if (!store->is_remote)
+        return store_block_bytes(store);
+    return store->is_near ? 2 * LARGEST_BLOCK_BYTES : LARGEST_BLOCK_BYTES;
 }

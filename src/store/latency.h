@@ -15,4 +15,7 @@ bool store_is_slow(const Store *store);
 /* The size of a read that is worth one wait. */
 size_t store_block_bytes(const Store *store);
 
+/* The size of each read that runs ahead of a pass. */
+size_t store_ahead_bytes(const Store *store);
+
 #endif

@@ -55,8 +55,7 @@ static void *fill_slot(void *argument)
 
 ReadAhead *read_ahead_start(const StoreFile *file, ByteRange range, size_t memory)
 {
-    /* However near a server is, each request costs it work, and may count against a quota. */
-    size_t block = file->store->is_remote ? LARGEST_BLOCK_BYTES : store_block_bytes(file->store);
+    size_t block = store_ahead_bytes(file->store);
     while (block > SMALLEST_BLOCK_BYTES && block * LEAST_DEPTH > memory)
         block /= 2;
     size_t depth = (size_t)min_u64(max_u64((memory + block / 2) / block, LEAST_DEPTH), MOST_DEPTH);

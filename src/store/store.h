@@ -89,6 +89,7 @@ struct Store {
     size_t spare_handles; /* how many more files and folders may be open at once */
     size_t largest_read;  /* of a pass over a file; 0 leaves it to the reader */
     atomic_uint wait;     /* for a read, in microseconds; see store/latency.h */
+    atomic_bool is_near;  /* a server that has answered at once */
     bool is_remote;
     bool lacks_listing;            /* `list` gives nothing; `measure` says whether a file is there */
     const struct Catalog *catalog; /* its files, if their advertised digests can stand in for a manifest */

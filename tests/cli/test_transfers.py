@@ -48,7 +48,7 @@ class Served(RemoteCase):
 
 
 class LargeFiles(Served):
-    def test_a_file_has_many_long_requests_in_flight_with_pieces_or_without(self):
+    def test_a_far_file_has_many_long_requests_in_flight_with_pieces_or_without(self):
         self.save_model(65)
         self.create().exits(0)
         write_sums(self.root, self.model)
@@ -56,12 +56,13 @@ class LargeFiles(Served):
             gate = Gate(12)
 
             def answer(request):
+                time.sleep(0.01)
                 if range_length(request) == 4 * MIB:
                     gate.wait()
-                return request.send_range(self.data)
+                return "model" in request.route and request.send_range(self.data)
 
-            self.server.bytes_sent = 0
-            self.run_with(answer, "--jobs", jobs, manifest=manifest).is_clean()
+            self.server.intercept, self.server.bytes_sent = answer, 0
+            self.verify("--jobs", jobs, path=f"{self.server.url}/{manifest}").is_clean()
             self.assertTrue(gate.was_full, (manifest, jobs))
             self.assertLess(self.server.bytes_sent, len(self.data) + MIB)
 

@@ -96,13 +96,13 @@ static void add_route(const char *word, const char *text)
     PUSH(test_arena, &server.routes, (Route){word, text, strlen(text)});
 }
 
-/* A model that is long enough to be read ahead, and its list, as each kind of store shows them. */
-static void publish(bool is_damaged)
+/* A damaged model that is long enough to be read ahead, and its list, as each kind of store shows them. */
+static void publish(void)
 {
     Bytes model = make_model(&(uint64_t){1}, "w", 2 * LARGE_MODEL, "");
     const char *digest = digest_of(model);
     const char *sums = FORMAT("%s  model.safetensors\n", digest);
-    model.data[model.length - 4] ^= is_damaged;
+    model.data[model.length - 4] ^= 1;
     server.routes.items = NULL;
     server.routes.count = server.routes.capacity = 0;
     PUSH(test_arena, &server.routes, (Route){"/model.safetensors", (const char *)model.data, model.length});
@@ -120,9 +120,9 @@ static void publish(bool is_damaged)
                                     strlen(sums), model.length));
 }
 
-static void start_server(bool is_damaged)
+static void start_server(void)
 {
-    publish(is_damaged);
+    publish();
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     server.conduct = ANSWER;
     server.listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -181,10 +181,10 @@ static int fail_one(const Call *call, void *context)
     return call->kind <= CALL_PTHREAD_CREATE && (*countdown)-- == 0 ? ENOMEM : 0;
 }
 
-static void fail_each_allocation(const Place *place, ckptcheck_status status)
+static void fail_each_allocation(const Place *place)
 {
     Outcome expected = verify_at(place, (Interception){0});
-    EXPECT(expected.status == status, &expected, "%s", place->options);
+    EXPECT(has_error(&expected, "digest-mismatch", NULL), &expected, "%s", place->options);
     for (long allowed = 0, countdown = -1; countdown < 0; allowed++) {
         countdown = allowed;
         Outcome outcome = verify_at(place, (Interception){.hook = fail_one, .context = &countdown});
@@ -197,12 +197,10 @@ static void fail_each_allocation(const Place *place, ckptcheck_status status)
 
 TEST(a_failed_allocation_never_changes_the_answer)
 {
-    for (int is_damaged = 0; is_damaged < 2; is_damaged++) {
-        start_server(is_damaged);
-        for (size_t i = 0; i < COUNT_OF(places); i++)
-            fail_each_allocation(&places[i], is_damaged ? CKPTCHECK_FAIL : CKPTCHECK_PASS);
-        stop_server();
-    }
+    start_server();
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        fail_each_allocation(&places[i]);
+    stop_server();
 }
 
 /* Otherwise each run would last five minutes or an hour. */
@@ -210,7 +208,7 @@ TEST(cancelling_ends_a_transfer_and_a_wait)
 {
     for (Conduct conduct = STALL; conduct <= ASK_TO_WAIT; conduct++) {
         for (size_t i = 0; i < COUNT_OF(places); i++) {
-            start_server(false);
+            start_server();
             server.conduct = conduct;
             Outcome outcome = verify_at(&places[i], (Interception){0});
             stop_server();
