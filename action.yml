@@ -6,7 +6,7 @@ branding:
 
 inputs:
   path:
-    description: The release folder, or its manifest
+    description: The release folder, or its manifest; several, one a line
     default: .
   settings:
     description: A YAML file of options; the other inputs outrank it
@@ -14,6 +14,9 @@ inputs:
     description: Where the manifest's paths start, if it cannot be inferred
   baseline:
     description: The manifest that is already published; its entries must not have changed
+  recursive:
+    description: Verify every release beneath each path
+    default: "false"
   lfs-pointers:
     description: Accept Git LFS pointers that have the declared digest and size
     default: "false"
@@ -61,7 +64,7 @@ outputs:
     description: pass, fail, or error when the release could not be verified
     value: ${{ steps.verify.outputs.verdict }}
   reports:
-    description: A folder with report.json, report.html and report.md; not set when the verdict is error
+    description: A folder with report.json, report.html, report.md and report.sarif; not set when the verdict is error
     value: ${{ steps.verify.outputs.reports }}
 
 runs:
@@ -76,6 +79,7 @@ runs:
         INPUT_SETTINGS: ${{ inputs.settings }}
         INPUT_ROOT: ${{ inputs.root }}
         INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_RECURSIVE: ${{ inputs.recursive }}
         INPUT_LFS_POINTERS: ${{ inputs.lfs-pointers }}
         INPUT_QUICK: ${{ inputs.quick }}
         INPUT_COMPLETE: ${{ inputs.complete }}

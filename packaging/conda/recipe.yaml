@@ -26,7 +26,7 @@ build:
       -DENABLE_CUSTOM_COMPILER_FLAGS=OFF -DCMAKE_INSTALL_PREFIX="$SRC_DIR/bundled" -DCMAKE_INSTALL_LIBDIR=lib
     - cmake --build build-cjson --target install
     - export PKG_CONFIG_PATH="$SRC_DIR/bundled/lib/pkgconfig:$PREFIX/lib/pkgconfig"
-    - export LDFLAGS="$LDFLAGS -Wl,--exclude-libs,ALL"
+    - export LDFLAGS="$LDFLAGS -L$SRC_DIR/bundled/lib -Wl,--exclude-libs,ALL"
     - cmake -S . -B build-conda -G Ninja $CMAKE_ARGS -DCMAKE_INSTALL_PREFIX="$PREFIX" -DBUILD_TESTING=OFF
     - cmake --build build-conda --target install/strip --parallel "$CPU_COUNT"
     - cp -R python/ckptcheck "$SP_DIR"

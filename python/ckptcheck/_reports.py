@@ -126,7 +126,8 @@ class Report(Result):
     summary: Any
     manifest: Any
     not_checked: list[dict[str, str]]
-    written: str | None
+    written: str | None  # from create and sign
+    release: Any  # of one among several
 
     @property
     def releases(self) -> list[Report]:
@@ -137,17 +138,20 @@ class Report(Result):
 
     @property
     def entries(self) -> list[Entry]:
-        return [Entry(item) for item in self._gather("entries")]
+        return [Entry(item) for report in self._parts() for item in report.get("entries", ())]
 
     @property
     def findings(self) -> list[Finding]:
-        return [Finding(item) for item in self._gather("findings")]
+        return [Finding(item) for report in self._parts() for item in report["findings"]]
 
-    def _gather(self, name: str) -> list[dict[str, Any]]:
-        return [item for report in (self.json, *self.json.get("releases", ())) for item in report.get(name, ())]
+    def _parts(self) -> list[dict[str, Any]]:
+        return [*self.json.get("releases", ()), self.json]
 
     def __str__(self) -> str:
-        lines = [str(finding) for finding in self.findings if finding.severity != "note"]
+        lines = []
+        for report in self._parts():
+            prefix = f"{report['release']['name']}: " if "release" in report else ""
+            lines += [f"{prefix}{Finding(item)}" for item in report["findings"] if item["severity"] != "note"]
         return "\n".join([*lines, self.verdict.upper()])
 
 

@@ -71,6 +71,14 @@ class Action(unittest.TestCase):
         self.act(1, path="broken", only="small\nlarge")
         self.assertEqual(self.errors(), {"tensor-nan"})
 
+    def test_many_releases_are_verified_in_one_run(self):
+        for inputs in {"path": "broken\r\n\nrelease\n"}, {"recursive": "true"}:
+            self.act(1, **inputs)
+            releases = json.loads(self.report("json"))["releases"]
+            self.assertEqual([release["verdict"] for release in releases], ["fail", "pass"])
+            (run_of_sarif,) = json.loads(self.report("sarif"))["runs"]
+            self.assertIn("tensor-nan", [result["ruleId"] for result in run_of_sarif["results"]])
+
     def test_a_settings_file_applies_under_the_inputs(self):
         (self.workspace / "team.yaml").write_text("only: large\nstrict: true\nformat: json\n")
         self.act(1, path="broken", settings="team.yaml", strict="false")
@@ -138,7 +146,8 @@ class Action(unittest.TestCase):
         for name in ("path", "baseline", "root", "expect_step", "only", "allow", "deny", "strict", "executable",
                      "settings"):
             with self.subTest(name):
-                self.act(2, **{"path": "release", name: text})
+                # Two lines are two paths, and a release that cannot be verified among several is a fault.
+                self.act(1 if name == "path" else 2, **{"path": "release", name: text})
                 self.assertNotRegex(self.log, r"(?m)^\s*::notice|##\[")
 
     def make_tarball(self):

@@ -65,6 +65,18 @@ class Module(unittest.TestCase):
         self.assertTrue(ckptcheck.verify(RELEASE, quiet=True, output={"html": self.folder / "report.html"}))
         self.assertIn("</html>", (self.folder / "report.html").read_text())
 
+    def test_many_releases_are_one_report(self):
+        releases = [shutil.copytree(release, self.folder / release.name) for release in (BROKEN, RELEASE)]
+        for report in ckptcheck.verify(*releases), ckptcheck.verify(self.folder, recursive=True):
+            self.assertEqual((report.passed, errors(report), len(report.entries)), (False, FAULTS, 8))
+            self.assertEqual([release.passed for release in report.releases], [False, True])
+            self.assertEqual(errors(report.releases[1]), set())
+            self.assertRegex(str(report), r"(?m)^.*broken: error\[tensor-nan\]")
+        shutil.copy(RELEASE / "base/model.pt", self.folder)
+        report = ckptcheck.verify(self.folder, recursive=True, exclude="broken", strict=True)
+        self.assertEqual((report.passed, [finding.rule for finding in report.findings]), (False, ["file-unlisted"]))
+        self.assertIn("warning[file-unlisted]", str(report))
+
     def test_a_keyword_outranks_the_settings_file(self):
         settings = self.folder / "team.yaml"
         settings.write_text("strict: true\nformat: html\nquiet: true\n")
@@ -116,7 +128,7 @@ class Module(unittest.TestCase):
         entry = report.entries[0]
         for record in (created, report.findings[0], entry, entry.files[0], entry.checks[0], inspection,
                        inspection.tensors[0], diff, diff.tensors[0]):
-            self.assertLessEqual(type(record).__annotations__.keys(), record.json.keys())
+            self.assertLessEqual(type(record).__annotations__.keys() - {"release"}, record.json.keys())
         with self.assertRaises(AttributeError):
             report.pased
 
