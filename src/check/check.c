@@ -3,14 +3,15 @@
 #include "check/across.h"
 #include "check/describe.h"
 #include "check/signature.h"
+#include "check/waived.h"
 
 static void (*const file_checks[])(Checker *, const Binding *) = {check_integrity, check_format, check_imports,
                                                                   check_secrets, check_tokenizer_file};
 static void (*const model_checks[])(Checker *, const Model *) = {
     check_parts,   check_conflicts,        check_architecture, check_remote_code, check_config_missing,
     check_adapter, check_diffusers_config, check_gguf_header,  check_tokenizer};
-static void (*const entry_checks[])(Checker *) = {check_references, check_config,     check_mlagents,    check_claims,
-                                                  check_weights,    check_given_keys, show_model_columns};
+static void (*const entry_checks[])(Checker *) = {check_references, check_config,     check_mlagents,     check_claims,
+                                                  check_weights,    check_given_keys, show_model_columns, check_waived};
 
 /* Every check that the entry's files would have had shows as skipped. */
 static void skip_files(Checker *checker, const char *why)
@@ -38,6 +39,8 @@ static void check_entry(Checker *checker)
     check_fields(checker);
     if (bound->skip || checker->options->mode == MODE_MANIFEST_ONLY) {
         skip_files(checker, bound->skip ? "absent, and left out by --ignore-missing" : "left out by --manifest-only");
+        if (!bound->skip)
+            check_waived(checker);
         return;
     }
     EACH (const Binding, binding, &bound->files) {

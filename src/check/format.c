@@ -39,6 +39,8 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
     bool matters = content == CONTENT_EMPTY
                        ? role_holds_weights(binding->role) || binding->name.format
                        : is_model || binding->role == ROLE_COMPANION || name_has(binding->name, NAME_MODEL_ENDING);
+    /* In a clone of pointers, any that the old manifest does not account for would be sealed in place of its file. */
+    matters |= content == CONTENT_POINTER && checker->is_draft && checker->options->mode == MODE_LFS_POINTERS;
     bool is_as_named = content == CONTENT_WEB_PAGE && name_has(binding->name, NAME_WEB_ENDING);
     if (!matters || (is_as_named && !is_model))
         return false;
@@ -49,6 +51,8 @@ static bool flag_impostor(Checker *checker, const Binding *binding)
     finding->cause = causes[content];
     if (content == CONTENT_POINTER && !binding->file->pointee)
         finding->hint = "git-lfs refuses this pointer: restore it from the history, then run: git lfs pull";
+    else if (content == CONTENT_POINTER && checker->options->force && checker->options->mode == MODE_FULL)
+        finding->hint = "run: git lfs pull (or pass --lfs-pointers to keep what the old manifest says of it)";
     else if (content == CONTENT_POINTER)
         finding->hint = was_hashed_so ? "run: git lfs pull, then write the manifest again" : "run: git lfs pull";
     return true;

@@ -1,5 +1,5 @@
 /* What a file's pickles import. */
-#include "check/check.h"
+#include "check/imports.h"
 
 enum { MOST_NAMED = 8 };
 
@@ -37,7 +37,7 @@ static const char *options_that_trust(Arena *arena, const Strings *names)
     return text;
 }
 
-static Finding *flag_unknown_imports(Checker *checker, Site site, const Strings *names)
+Finding *flag_unknown_imports(Checker *checker, Site site, const Strings *names)
 {
     Strings untrusted = {0};
     for (size_t i = 0; i < names->count; i++)

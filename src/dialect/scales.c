@@ -4,6 +4,7 @@
 #include "dialect/dialect.h"
 #include "dialect/guess.h"
 #include "dialect/pieces.h"
+#include "dialect/waived.h"
 #include "names/scale.h"
 #include "names/step.h"
 
@@ -109,6 +110,7 @@ static void load_entry(Loader *loader, Entry *entry, const Doc *record)
     load_scale(loader, entry, doc_get(record, "scale"));
     load_progress(loader, entry, record);
     load_weights_digest(loader, entry, doc_get(record, "weights_sha256"));
+    load_waived(loader, entry, doc_get(record, WAIVED_KEY));
 }
 
 static Real size_of(const Entry *entry, size_t measure)

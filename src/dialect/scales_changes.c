@@ -1,5 +1,6 @@
 /* How a new manifest differs from the one that it replaces. */
 #include "dialect/scales_writer.h"
+#include "dialect/waived.h"
 
 typedef struct {
     Arena *arena;
@@ -39,7 +40,7 @@ static const char *show_value(Arena *arena, const Doc *value)
 static void compare_field(Changes *changes, const char *owner, const char *key, const Doc *old, const Doc *new)
 {
     /* Pieces follow the digest, and say nothing more. */
-    if (!word_in(key, "files pieces checkpoint_pieces config_pieces") && !same_value(old, new))
+    if (!word_in(key, "files pieces checkpoint_pieces config_pieces " WAIVED_KEY) && !same_value(old, new))
         PUSH(changes->arena, &changes->lines,
              text_format(changes->arena, "changed %s: %s from %s to %s", owner, key, show_value(changes->arena, old),
                          show_value(changes->arena, new)));
@@ -73,6 +74,32 @@ static void compare_files(Changes *changes, const char *name, const Doc *old, co
     }
 }
 
+static Strings describe_waived(Arena *arena, const Doc *record)
+{
+    Strings lines = {0};
+    EACH_ITEM (item, doc_get(record, WAIVED_KEY)) {
+        const char *rule = doc_text(doc_get(item->value, "rule"));
+        const char *path = doc_text(doc_get(item->value, "path"));
+        if (rule)
+            PUSH(arena, &lines, text_format(arena, "%s%s%s", rule, path ? " in " : "", path ? path : ""));
+    }
+    return lines;
+}
+
+/* A line for each waived finding that `record` has and `other` lacks. */
+static void list_waived(Changes *changes, const char *name, const char *verb, const Doc *record, const Doc *other)
+{
+    Arena *arena = changes->arena;
+    Strings own = describe_waived(arena, record);
+    Strings others = describe_waived(arena, other);
+    Map seen = {0};
+    for (size_t i = 0; i < others.count; i++)
+        map_add(arena, &seen, others.items[i]);
+    for (size_t i = 0; i < own.count; i++)
+        if (map_add(arena, &seen, own.items[i]))
+            PUSH(arena, &changes->lines, text_format(arena, "changed %s: %s the waived %s", name, verb, own.items[i]));
+}
+
 Strings scales_changes(Arena *arena, const Doc *old, const Doc *new)
 {
     Changes changes = {.arena = arena};
@@ -83,6 +110,8 @@ Strings scales_changes(Arena *arena, const Doc *old, const Doc *new)
         if (before) {
             compare_fields(&changes, item->key, before, item->value);
             compare_files(&changes, item->key, before, item->value);
+            list_waived(&changes, item->key, "recorded", item->value, before);
+            list_waived(&changes, item->key, "removed", before, item->value);
         } else {
             PUSH(arena, &changes.lines, text_format(arena, "added %s", item->key));
         }

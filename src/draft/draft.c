@@ -33,9 +33,13 @@ bool draft_release(Plan *plan, DraftScope scope, Draft *draft, Fault *fault)
     layout_assemble(plan);
     if (!complete_selection(&drafter))
         return false;
+    draft->keeps_pointers = scope.published && plan->options->mode == MODE_LFS_POINTERS;
+    note_published_claims(&drafter);
     group_models(&drafter);
     assign_files(&drafter);
     keep_published(&drafter);
+    keep_pointer_entries(&drafter);
+    carry_waived(&drafter);
     for (size_t i = 0; i < draft->entries.count; i++)
         sort_files(&draft->entries.items[i]->sealed);
     settle_values(&drafter);
@@ -47,7 +51,7 @@ const Doc *draft_document(Arena *arena, const Draft *draft, const Doc *old)
     SealedEntries entries = {0};
     for (size_t i = 0; i < draft->entries.count; i++)
         PUSH(arena, &entries, &draft->entries.items[i]->sealed);
-    return scales_write(arena, &entries, old);
+    return scales_write(arena, &entries, old, draft->keeps_pointers);
 }
 
 void draft_pass_on_names(const Draft *draft, const Manifest *manifest)

@@ -3,6 +3,7 @@
 #define CKPTCHECK_DRAFT_DRAFT_H
 
 #include "dialect/scales_writer.h"
+#include "model/report.h"
 #include "observe/plan.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef VEC(DraftEntry *) DraftEntries;
 
 typedef struct {
     DraftEntries entries;
-    Strings left_out; /* a folder that is left out whole ends in a slash */
+    Strings left_out;    /* a folder that is left out whole ends in a slash */
+    bool keeps_pointers; /* a Git LFS pointer stands for what the published manifest says of its path */
 } Draft;
 
 typedef struct {
@@ -29,6 +31,8 @@ typedef struct {
 bool draft_release(Plan *plan, DraftScope scope, Draft *draft, Fault *fault);
 /* The manifest's document, with whatever `old` holds that is not ours. `old` may be NULL. */
 const Doc *draft_document(Arena *arena, const Draft *draft, const Doc *old);
+/* Adds to each entry the findings that --allow waived in it. Returns whether there were any (waived.c). */
+bool draft_record_waived(const Plan *plan, const Report *report, const Draft *draft);
 /* Tells the entries that were loaded from that document what their names state. */
 void draft_pass_on_names(const Draft *draft, const Manifest *manifest);
 

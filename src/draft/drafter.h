@@ -22,7 +22,9 @@ typedef struct {
     Map is_sealed;           /* their paths */
     VEC(ModelGroup *) groups;
     Map groups_by_path;
-    Map entries_by_lead; /* the path of a model's lead, to the entry that holds the model */
+    Map entries_by_lead;  /* the path of a model's lead, to the entry that holds the model */
+    Map published_claims; /* by path, where pointers are kept */
+    bool has_kept_entries;
 } Drafter;
 
 /* Chooses the files that belong to the release, and reads them (selection.c). */
@@ -35,6 +37,14 @@ void group_models(Drafter *drafter);
 void assign_files(Drafter *drafter);
 /* Keeps in each entry what the published manifest has in it (published.c). */
 void keep_published(Drafter *drafter);
+/* The file at that path, if it is to be sealed (published.c). */
+const File *sealed_file(const Drafter *drafter, const char *path);
+/* These three are for --lfs-pointers (pointers.c). */
+void note_published_claims(Drafter *drafter);
+bool points_at_no_weights(const Drafter *drafter, const File *file);
+void keep_pointer_entries(Drafter *drafter);
+/* Keeps the waived findings that a run over pointers cannot make again (waived.c). */
+void carry_waived(Drafter *drafter);
 /* Takes scale, step, epoch and element count from the files (values.c). */
 void settle_values(Drafter *drafter);
 

@@ -23,6 +23,8 @@ static bool makes_an_entry(const Drafter *drafter, const Model *model)
         return false;
     if (model->parts.count > 1 || model->fills_folder)
         return true;
+    if (points_at_no_weights(drafter, lead))
+        return false;
     if (!inventory)
         return lead->content != CONTENT_OTHER || !format_has(lead->name.format, FORMAT_NAMES_SHARDS);
     return name_has(lead->name, NAME_MODEL_ENDING) || role_holds_weights(lead->role) || inventory->tensors.count ||

@@ -1,7 +1,7 @@
 /* An entry that keeps its name keeps its checkpoint and its files, so that the old manifest holds as a baseline. */
 #include "draft/drafter.h"
 
-static const File *sealed_file(const Drafter *drafter, const char *path)
+const File *sealed_file(const Drafter *drafter, const char *path)
 {
     const Job *job = map_get(&drafter->is_sealed, path) ? map_get(&drafter->plan->jobs_by_path, path) : NULL;
     return job ? &job->file : NULL;

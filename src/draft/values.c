@@ -10,9 +10,10 @@ static void bind_file(Arena *arena, BoundEntry *bound, const File *file, Role ro
 }
 
 /* NULL if nothing states it, or if two counters differ: the check then says whether that is a fault. */
-static const Doc *settle(Arena *arena, const BoundEntry *bound, const Map *scales, Topic topic)
+static const Doc *settle(Arena *arena, const BoundEntry *bound, const Map *scales, Topic topic, const char *key)
 {
-    StatedValues values = stated_values(arena, bound, &(StatedQuery){.topic = topic, .scales = scales});
+    StatedQuery query = {.topic = topic, .scales = scales, .config_key = key};
+    StatedValues values = stated_values(arena, bound, &query);
     const StatedValue *winner = deciding_value(&values);
     if (!winner)
         return NULL;
@@ -23,7 +24,7 @@ static const Doc *settle(Arena *arena, const BoundEntry *bound, const Map *scale
     return winner->statement.value;
 }
 
-static void settle_entry(Arena *arena, DraftEntry *entry, const Map *scales)
+static void settle_entry(Arena *arena, const Options *options, DraftEntry *entry, const Map *scales)
 {
     SealedEntry *sealed = &entry->sealed;
     BoundEntry bound = {.entry = &(Entry){.named_step = entry->named_step}, .model = sealed->checkpoint->model};
@@ -36,13 +37,13 @@ static void settle_entry(Arena *arena, DraftEntry *entry, const Map *scales)
         return;
     bound.checkpoint = bound.files.items;
 
-    sealed->scale = doc_text(settle(arena, &bound, scales, TOPIC_SCALE));
+    sealed->scale = doc_text(settle(arena, &bound, scales, TOPIC_SCALE, options->scale_key));
     /* Where a name states a scale, that is the claim, and the check then finds the contents that say otherwise. */
     if (sealed->scale && entry->named_scale &&
         !path_fits_scale(sealed->checkpoint->path, entry->named_scale, sealed->scale))
         sealed->scale = entry->named_scale;
-    sealed->step = doc_count(settle(arena, &bound, scales, TOPIC_STEP));
-    sealed->epoch = doc_real(settle(arena, &bound, scales, TOPIC_EPOCH));
+    sealed->step = doc_count(settle(arena, &bound, scales, TOPIC_STEP, options->step_key));
+    sealed->epoch = doc_real(settle(arena, &bound, scales, TOPIC_EPOCH, NULL));
     sealed->elements = sealed->model->elements;
 }
 
@@ -59,5 +60,6 @@ void settle_values(Drafter *drafter)
     }
     plan_read(drafter->plan);
     for (size_t i = 0; i < entries->count && !drafter->arena->failed; i++)
-        settle_entry(drafter->arena, entries->items[i], &scales);
+        if (!entries->items[i]->sealed.is_kept)
+            settle_entry(drafter->arena, drafter->plan->options, entries->items[i], &scales);
 }

@@ -11,6 +11,7 @@
 #include "dialect/dialect.h"
 #include "engine/documents.h"
 #include "engine/engine.h"
+#include "engine/manifests.h"
 #include "engine/unsealed.h"
 #include "layout/layout.h"
 #include "observe/discover.h"
@@ -26,6 +27,7 @@ typedef struct {
     const Doc *old;
     const Manifest *published; /* its claims, if it can be loaded */
     const Doc *new;
+    Manifests baselines;
 } Creation;
 
 static void refuse_to_replace(const Creation *creation)
@@ -36,6 +38,23 @@ static void refuse_to_replace(const Creation *creation)
 }
 
 /* What cannot be read cannot be kept, so it is not replaced either. */
+static bool read_old(Creation *creation, const char *path)
+{
+    Fault fault = {0};
+    ManifestFile file;
+    TextFile text;
+    if (manifest_fetch_regular(creation->arena, path, &file, &fault) &&
+        text_file_read(creation->arena, path, file.bytes, file.length, &text, &fault))
+        creation->old = text_file_parse(creation->arena, &text, true, &fault);
+    if (creation->old && scales_can_replace(creation->arena, path, creation->old, &fault))
+        creation->published = manifest_load(creation->arena, path, file.bytes, file.length, &(Fault){0});
+    refuse_for(creation->result, path, &fault);
+    if (fault.kind)
+        refuse(creation->result, "%s; its keys could not be kept, so mend it or move it away first",
+               creation->result->error);
+    return creation->old && !fault.kind;
+}
+
 static bool load_old(Creation *creation)
 {
     LocalStatus status;
@@ -51,21 +70,16 @@ static bool load_old(Creation *creation)
             refuse_to_replace(creation);
         return false;
     }
-    if (!status.size)
+    return !status.size || read_old(creation, creation->output);
+}
+
+/* With -o, the pointers still stand for what the folder's own manifest says. */
+static bool load_published(Creation *creation, const char *path)
+{
+    LocalStatus status;
+    if (creation->old || creation->options->mode != MODE_LFS_POINTERS || local_look(path, KEEP_LINK, &status) == ENOENT)
         return true;
-    Fault fault = {0};
-    ManifestFile file;
-    TextFile text;
-    if (manifest_fetch_regular(creation->arena, creation->output, &file, &fault) &&
-        text_file_read(creation->arena, creation->output, file.bytes, file.length, &text, &fault))
-        creation->old = text_file_parse(creation->arena, &text, true, &fault);
-    if (creation->old && scales_can_replace(creation->arena, creation->output, creation->old, &fault))
-        creation->published = manifest_load(creation->arena, creation->output, file.bytes, file.length, &(Fault){0});
-    refuse_for(creation->result, creation->output, &fault);
-    if (fault.kind)
-        refuse(creation->result, "%s; its keys could not be kept, so mend it or move it away first",
-               creation->result->error);
-    return creation->old && !fault.kind;
+    return text_is(path, creation->output) || read_old(creation, path);
 }
 
 static void seal(const Creation *creation, Report *report)
@@ -106,10 +120,33 @@ static void note_weights_without_digest(Arena *arena, const Draft *draft, Report
     }
 }
 
+/* The usual advice is to update the manifest, which is what this run cannot do without the weights. */
+static void advise_on_kept_entries(const Report *report)
+{
+    for (size_t i = 0; i < report->findings.count; i++) {
+        Finding *finding = report->findings.items[i];
+        if (finding->rule == RULE_SIZE_MISMATCH || finding->rule == RULE_DIGEST_MISMATCH)
+            finding->hint = "restore it; or fetch the entry's files with 'git lfs pull', so that they can be checked "
+                            "and sealed again";
+        else if (finding->rule == RULE_FILE_MISSING)
+            finding->hint = "restore it, or pass --exclude to take it out of the manifest";
+    }
+}
+
+/* The text is loaded once more, since the findings may have taken it past a limit. */
+static bool record_waived(Creation *creation, const Plan *plan, const Draft *draft, const Report *report, Fault *fault)
+{
+    if (!draft_record_waived(plan, report, draft))
+        return true;
+    creation->new = draft_document(creation->arena, draft, creation->old);
+    return load_drafted(creation->arena, draft, creation->new, fault) != NULL;
+}
+
 static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
 {
     Arena *arena = creation->arena;
     Draft draft = {0};
+    plan->algorithms = algorithms_in(&creation->baselines);
     if (!plan_place_manifest(plan, creation->output, fault) ||
         !draft_release(plan, (DraftScope){.published = creation->published}, &draft, fault))
         return;
@@ -124,24 +161,28 @@ static void draft_and_check(Creation *creation, Plan *plan, Fault *fault)
         manifest->secret = creation->published->secret;
     plan_observe(plan, manifest);
     layout_release(plan);
-    Report *report =
-        arena->failed ? NULL : check_release(arena, creation->options, manifest, NULL, plan->release, true);
+    Report *report = arena->failed
+                         ? NULL
+                         : check_release(arena, creation->options, manifest, &creation->baselines, plan->release, true);
     creation->result->report = report;
     if (!report)
         return;
     report->left_out = draft.left_out;
-    if (report->passed)
-        note_weights_without_digest(arena, &draft, report);
+    if (draft.keeps_pointers)
+        advise_on_kept_entries(report);
+    if (!report->passed || !record_waived(creation, plan, &draft, report, fault))
+        return;
+    note_weights_without_digest(arena, &draft, report);
     /* The last allocation comes first, so that a manifest is never written by a run that then fails. */
-    if (report->passed && publish_findings(creation->result, &report->findings))
+    if (publish_findings(creation->result, &report->findings))
         seal(creation, report);
 }
 
 static void create(ckptcheck_result *result, const char *folder, const Options *options)
 {
-    if (options->mode != MODE_FULL || options->only.count || options->ignore_missing || options->root ||
-        options->baselines.count) {
-        refuse(result, "create checks every file in full, and takes no option that selects or compares");
+    if (options->mode == MODE_QUICK || options->mode == MODE_MANIFEST_ONLY || options->only.count ||
+        options->ignore_missing || options->root) {
+        refuse(result, "create checks every file in full, and takes no option that selects");
         return;
     }
     if (is_url(folder)) {
@@ -151,12 +192,16 @@ static void create(ckptcheck_result *result, const char *folder, const Options *
     Arena *arena = &result->arena;
     Creation creation = {.result = result, .arena = arena, .options = options};
     const char *root = path_normalise(arena, folder, false);
-    creation.output = options->manifest_output ? options->manifest_output : path_join(arena, root, "manifest.json");
+    const char *usual = path_join(arena, root, "manifest.json");
+    creation.output = options->manifest_output ? options->manifest_output : usual;
+    if (!load_baselines(result, arena, options, &creation.baselines))
+        return;
     Options recording = *options;
     recording.records_pieces = true;
     Plan plan;
     Fault fault = {0};
-    if (plan_open(&plan, arena, &recording, *root || !*folder ? root : ".", &fault) && load_old(&creation))
+    if (plan_open(&plan, arena, &recording, *root || !*folder ? root : ".", &fault) && load_old(&creation) &&
+        load_published(&creation, usual))
         draft_and_check(&creation, &plan, &fault);
     refuse_for(result, NULL, &fault);
     plan_close(&plan);

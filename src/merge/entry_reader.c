@@ -50,6 +50,7 @@ Finding read_finding(const FieldReader *reader, const Doc *doc)
         .check = check_named(reader, doc_get(doc, "check")),
         .natural = severity_named(reader, doc_get(doc, "natural")),
         .allowed = field_flag(reader, doc, "allowed"),
+        .is_recorded = doc_get(doc, "recorded") && field_flag(reader, doc, "recorded"),
         .line = field_line(reader, location, "line"),
         .file = field_text_or_null(reader, location, "file"),
         .cause = field_text_or_null(reader, doc, "cause"),

@@ -74,6 +74,7 @@ struct Entry {
     double size;           /* only to order the entries */
     SeriesPoint *series;   /* or NULL */
     Defects defects;
+    const struct WaivedFindings *waived; /* or NULL */
 };
 
 /* A claim that no file can answer for. */

@@ -30,6 +30,7 @@ typedef struct {
     Severity severity;      /* as the policy leaves it */
     bool allowed;           /* --allow waives it */
     bool stands_for_strays; /* a place that could hide one: it counts only where an unlisted file would fail the run */
+    bool is_recorded;       /* the manifest says so, and this run could not look */
     bool is_kept;           /* its strings are the report's own */
     uint32_t line;
     const char *file; /* with `line`, the place to look; NULL if there is none */

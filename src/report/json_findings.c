@@ -17,6 +17,8 @@ void json_finding_fields(JsonWriter *writer, const Finding *finding)
     json_string(writer, "rule", rule_info(finding->rule)->id);
     json_string(writer, "severity", severity_name(finding->severity));
     json_bool(writer, "allowed", finding->allowed);
+    if (finding->is_recorded)
+        json_bool(writer, "recorded", true);
     json_string(writer, "cause", finding->cause);
     json_string(writer, "entry", finding->entry);
     json_string(writer, "path", finding->path);

@@ -189,7 +189,12 @@ class Case(unittest.TestCase):
         return self.json("verify", path, *options, **keywords)
 
     def create(self, *options, path="release"):
-        return self.json("create", path, *options)
+        """It must take each option that its hints mention."""
+        run = self.json("create", path, *options)
+        hints = " ".join(finding["hint"] or "" for finding in run.findings) if run.code != 2 else ""
+        for option in set(re.findall(r"(?<!\S)--[a-z-]+", hints)):
+            self.assertIn(f" {option} ", self.program("create", "--help").out, hints)
+        return run
 
     def inspect(self, path, **keywords):
         return self.json("inspect", path, **keywords)

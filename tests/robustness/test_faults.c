@@ -388,6 +388,61 @@ TEST(create_over_an_old_manifest)
                                                "{\"step\": 5, \"note\": \"kept\", \"files\": [{\"path\": \"a\"}]}}}"});
 }
 
+/* base holds a NaN that was waived, and is then only a pointer. Returns the manifest. */
+static const char *write_clone_of_pointers(void)
+{
+    uint64_t seed = 8;
+    Bytes model = make_model(&seed, "weight", SMALL_MODEL, "");
+    write_file("root/base/model.safetensors", model);
+    write_text("root/base/notes.txt", "old");
+    for (size_t at = model.length - 2; at < model.length; at++)
+        flip_bits("root/base/model.safetensors", at, (uint8_t)~model.data[at]);
+    assert_passes(ckptcheck_create, "root", "allow=tensor-nan");
+    write_text("root/base/model.safetensors",
+               FORMAT("version https://git-lfs.github.com/spec/v1\noid sha256:%s\nsize %zu\n",
+                      digest_of(read_file("root/base/model.safetensors")), model.length));
+    assert_non_null(strstr(manifest_now(), "waived_findings"));
+    return manifest_now();
+}
+
+TEST(verify_a_waived_finding_behind_a_pointer)
+{
+    write_clone_of_pointers();
+    fail_verify("root", "jobs=1 lfs-pointers", CKPTCHECK_FAIL);
+}
+
+TEST(create_in_a_clone_of_pointers)
+{
+    uint64_t seed = 9;
+    const char *old = write_clone_of_pointers();
+    write_text("root/base/notes.txt", "new");
+    write_file("root/large/model.safetensors", make_model(&seed, "weight", SMALL_MODEL, ""));
+    write_text("team.yaml", "force: true\nallow: [tensor-nan]\ncreate: {lfs-pointers: true}\n");
+    fail_every_call(
+        (Scenario){ckptcheck_create, "root", "jobs=1 settings=team.yaml", CKPTCHECK_PASS, .old_manifest = old});
+}
+
+/* A file that could not be read whole must never count as one with fewer settings. */
+TEST(read_a_settings_file)
+{
+    write_text("team.yaml", "strict: true\nallow:\n  - tensor-nan:base\nverify: {only: [a, b], baseline: old.json}\n");
+    for (CallKind kind = 0; kind < CALL_COUNT; kind++) {
+        int error = (int)kind < FIRST_SYSTEM_CALL ? ENOMEM : EIO;
+        for (size_t index = 0;; index++) {
+            Injection injection = {.kind = kind, .countdown = index, .error = error};
+            ckptcheck_options *options = ckptcheck_options_new();
+            intercept_start((Interception){.hook = inject, .context = &injection});
+            const char *complaint = ckptcheck_options_set(options, "settings", "team.yaml");
+            intercept_stop();
+            assert_int_equal(complaint != NULL, injection.was_injected);
+            assert_true(!complaint || strstr(complaint, error == ENOMEM ? "out of memory" : strerror(error)));
+            ckptcheck_options_free(options);
+            if (!injection.was_injected)
+                break;
+        }
+    }
+}
+
 /* A call that the compiler gave another name would slip past its wrapper, and be tested by nothing. */
 TEST(every_wrapper_was_reached)
 {
@@ -427,6 +482,9 @@ int main(void)
         SANDBOXED(diff_models_and_releases),
         SANDBOXED(create_a_manifest),
         SANDBOXED(create_over_an_old_manifest),
+        SANDBOXED(verify_a_waived_finding_behind_a_pointer),
+        SANDBOXED(create_in_a_clone_of_pointers),
+        SANDBOXED(read_a_settings_file),
         CASE(every_wrapper_was_reached),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
