@@ -8,6 +8,7 @@ import tempfile
 import unittest
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 from support import BROKEN, RELEASE, ROOT, commit_sdist, new_environment, output, run
 
@@ -63,7 +64,10 @@ class Packages(unittest.TestCase):
             self.assert_has_licences(archive.read(name).decode())
 
     def test_pip_builds_from_a_git_url(self):
-        scripts = new_environment(self.folder / "venv", f"git+{commit_sdist(self.folder).as_uri()}")
+        url = f"git+{commit_sdist(self.folder).as_uri()}"
+        # Optimising would take most of the time, and is not what is tested.
+        with mock.patch.dict(os.environ, CMAKE_BUILD_TYPE="None"):
+            scripts = new_environment(self.folder / "venv", url)
         self.assert_verifies(scripts / "python", "-Im", "ckptcheck")
 
     def test_the_tarball_needs_only_glibc_and_lends_no_symbol(self):
