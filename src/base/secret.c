@@ -55,12 +55,11 @@ typedef struct {
     size_t body, end;
 } Match;
 
-/* Without branches, which the letters and digits of a digest would defeat. */
+/* Letters, digits, `-` and `_`, as a bit each: a branch here would be mispredicted all through a digest. */
 static bool is_word_byte(char c)
 {
-    unsigned is_letter = (uint8_t)((c | 0x20) - 'a') < 26;
-    unsigned is_digit = (uint8_t)(c - '0') < 10;
-    return is_letter | is_digit | (c == '_') | (c == '-');
+    static const uint64_t bits[4] = {0x03ff200000000000, 0x07fffffe87fffffe};
+    return bits[(uint8_t)c / 64] >> (uint8_t)c % 64 & 1;
 }
 
 static bool is_one_of(char c, const char *set)

@@ -10,6 +10,10 @@ void describe_manifest(Arena *arena, Report *report, const Manifest *manifest)
     report->drops_old_entries = manifest->traits.drops_old_entries;
     report->revisions = manifest->revisions;
     report->has_scales = manifest->scales.count > 0;
+    size_t claims = 0;
+    for (size_t i = 0; i < manifest->entries.count; i++)
+        claims += manifest->entries.items[i]->files.count;
+    RESERVE(arena, &report->inputs, claims);
     EACH (const Unchecked, unchecked, &manifest->unchecked)
         PUSH(arena, &report->not_checked, (NotChecked){unchecked->what, unchecked->why});
 }

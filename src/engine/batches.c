@@ -34,6 +34,7 @@ static void run_batch(Checking *checking, Plan *plan, const Manifests *baselines
     }
     plan->arena = &arena;
     plan->skips = skips;
+    plan->has_batches_to_come = !is_last;
     plan->release = arena_copy(&arena, whole.release, 1, sizeof *whole.release);
     if (!arena.failed)
         observe_and_check(checking, plan, baselines, &part, positions->items, is_last);

@@ -1,12 +1,14 @@
 #include "engine/sharding.h"
 
+#include <string.h>
+
 #include "layout/units.h"
 
 /* What it costs to open a file, as if it were that many bytes longer. */
 enum { BYTES_TO_OPEN = 64 << 10 };
 
-/* Up to the first, a run is one batch. Each batch walks the folders again, so there are never many. */
-enum { MOST_UNBATCHED = 30000, SMALLEST_BATCH = 2000, MOST_BATCHES = 32 };
+/* Up to the first, a run is one batch. Each batch goes through the top folder again, so there are never many. */
+enum { MOST_UNBATCHED = 30000, SMALLEST_BATCH = 1500, MOST_BATCHES = 64 };
 
 /* A unit of entries, or a shard, with the bytes that it has to read. */
 typedef struct {
@@ -84,22 +86,54 @@ static const bool *find_units_elsewhere(Arena *arena, Plan *plan, const Manifest
     return is_elsewhere;
 }
 
+typedef struct {
+    const char *path;
+    size_t first_entry, entries;
+} PlacedUnit;
+
+static int compare_paths(const void *left, const void *right)
+{
+    const PlacedUnit *a = left;
+    const PlacedUnit *b = right;
+    int order = strcmp(a->path, b->path);
+    return order ? order : compare_u64(a->first_entry, b->first_entry);
+}
+
+/* By unit, its batch. Units go in the order of their paths, so that a batch has few folders to look at. */
+static const size_t *assign_batches(Arena *scratch, Plan *plan, const Manifest *manifest, const size_t *unit_of,
+                                    size_t batch_size, Batches *batches)
+{
+    size_t count = manifest->entries.count;
+    const bool *is_elsewhere = find_units_elsewhere(scratch, plan, manifest, unit_of);
+    PlacedUnit *units = NEW_ARRAY(scratch, PlacedUnit, count);
+    size_t *batch_of = NEW_ARRAY(scratch, size_t, count);
+    if (scratch->failed || !PUSH(plan->arena, batches, (Positions){0}))
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const Entry *entry = manifest->entries.items[i];
+        units[i].path = entry->files.count ? entry->files.items[0].path : "";
+        units[i].first_entry = i;
+        units[unit_of[i]].entries += !is_elsewhere[unit_of[i]];
+    }
+    vec_sort(units, count, sizeof *units, compare_paths);
+    size_t filled = 0;
+    for (const PlacedUnit *unit = units; unit < units + count; unit++) {
+        if (unit->entries && filled >= batch_size && PUSH(plan->arena, batches, (Positions){0}))
+            filled = 0;
+        filled += unit->entries;
+        batch_of[unit->first_entry] = unit->entries ? batches->count - 1 : SIZE_MAX;
+    }
+    return batch_of;
+}
+
 static Batches fill_batches(Arena *scratch, Plan *plan, const Manifest *manifest, size_t batch_size)
 {
     Batches batches = {0};
     const size_t *unit_of = group_into_units(scratch, manifest);
-    const bool *is_elsewhere = unit_of ? find_units_elsewhere(scratch, plan, manifest, unit_of) : NULL;
-    size_t *batch_of = NEW_ARRAY(scratch, size_t, manifest->entries.count);
-    if (scratch->failed || !PUSH(plan->arena, &batches, (Positions){0}))
-        return batches;
-    for (size_t i = 0; is_elsewhere && i < manifest->entries.count; i++) {
-        if (is_elsewhere[unit_of[i]])
-            continue;
-        if (unit_of[i] == i && LAST(&batches)->count >= batch_size)
-            PUSH(plan->arena, &batches, (Positions){0});
-        batch_of[i] = unit_of[i] == i ? batches.count - 1 : batch_of[unit_of[i]];
-        PUSH(plan->arena, &batches.items[batch_of[i]], i);
-    }
+    const size_t *batch_of = unit_of ? assign_batches(scratch, plan, manifest, unit_of, batch_size, &batches) : NULL;
+    for (size_t i = 0; batch_of && i < manifest->entries.count; i++)
+        if (batch_of[unit_of[i]] != SIZE_MAX)
+            PUSH(plan->arena, &batches.items[batch_of[unit_of[i]]], i);
     return batches;
 }
 

@@ -330,6 +330,18 @@ static void pass_on_common_files(Arena *arena, const Release *release)
     }
 }
 
+/* Before the last batch they only serve to explain what became of a file. */
+static bool wants_strays(const Plan *plan)
+{
+    if (plan->leaves_strays || !plan->has_batches_to_come)
+        return !plan->leaves_strays;
+    EACH (const BoundEntry, bound, &plan->release->entries)
+        EACH (const Binding, binding, &bound->files)
+            if (binding->file && binding->file->presence != PRESENCE_READ)
+                return true;
+    return false;
+}
+
 void plan_observe(Plan *plan, const Manifest *manifest)
 {
     Binder binder = {.plan = plan};
@@ -354,6 +366,6 @@ void plan_observe(Plan *plan, const Manifest *manifest)
             claim_skipped_shards(bound);
     if (plan->options->ignore_missing)
         pass_on_common_files(plan->arena, plan->release);
-    if (!plan->arena->failed && manifest->path && !plan->leaves_strays)
+    if (!plan->arena->failed && manifest->path && wants_strays(plan))
         plan_find_strays(plan, manifest);
 }

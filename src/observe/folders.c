@@ -54,10 +54,10 @@ Folder *plan_folder(Plan *plan, const char *path)
     return folder;
 }
 
-static bool is_directly_in(const Folder *folder, const char *path)
+static bool is_directly_in(const Folder *folder, const char *path, const char *name)
 {
-    const char *name = *folder->path ? path_beneath(path, folder->path) : path;
-    return name && !strchr(name, '/');
+    size_t length = name > path ? (size_t)(name - path) - 1 : 0;
+    return strlen(folder->path) == length && memcmp(folder->path, path, length) == 0;
 }
 
 static void enter_files(Plan *plan, size_t first)
@@ -65,9 +65,10 @@ static void enter_files(Plan *plan, size_t first)
     Folder *folder = NULL;
     for (size_t i = first; i < plan->jobs.count; i++) {
         File *file = &plan->jobs.items[i]->file;
-        if (!folder || !is_directly_in(folder, file->path))
+        const char *name = path_basename(file->path);
+        if (!folder || !is_directly_in(folder, file->path, name))
             folder = plan_folder(plan, path_dirname(plan->arena, file->path));
-        FolderItem *item = folder_item(folder, path_basename(file->path));
+        FolderItem *item = folder_item(folder, name);
         if (item)
             item->file = file;
         file->folder = folder;
@@ -97,6 +98,7 @@ static void request_documents(Plan *plan, const Folder *folder)
 
 void plan_read_surroundings(Plan *plan)
 {
+    map_reserve(plan->arena, &plan->folders_by_path, plan->jobs.count / 2);
     enter_files(plan, 0);
     size_t asked_for = plan->jobs.count;
     for (size_t i = 0; i < plan->folders.count; i++)

@@ -14,34 +14,41 @@ bool is_tool_folder(const char *name)
 }
 
 typedef struct {
+    const char *name;
+    NodeKind kind;
+} Child;
+
+typedef struct {
     Arena *arena;
     Arena scratch; /* for the list while it grows */
-    Node *folder;
-    VEC(Node) children;
+    VEC(Child) children;
 } Children;
 
 static void add_child(void *context, const char *name, NodeKind kind)
 {
     Children *found = context;
-    PUSH(&found->scratch, &found->children,
-         (Node){.name = text_clone(found->arena, name), .parent = found->folder, .kind = kind});
+    PUSH(&found->scratch, &found->children, (Child){text_clone(found->arena, name), kind});
 }
 
-static int compare_nodes(const void *a, const void *b)
+static int compare_children(const void *a, const void *b)
 {
-    return strcmp(((const Node *)a)->name, ((const Node *)b)->name);
+    return strcmp(((const Child *)a)->name, ((const Child *)b)->name);
 }
 
 static void list_folder(const Options *options, StoreSession *session, Node *folder)
 {
-    Children found = {.arena = session->arena, .folder = folder};
+    Children found = {.arena = session->arena};
     folder->is_listed = true;
     folder->error = options_are_cancelled(options) ? ECANCELED : store_list(session, folder, add_child, &found);
     store_fail_if_own_trouble(session->arena, folder->error);
-    SORT(&found.children, compare_nodes);
+    SORT(&found.children, compare_children);
     if (!folder->error)
-        folder->children = arena_copy(session->arena, found.children.items, found.children.count, sizeof(Node));
+        folder->children = NEW_ARRAY(session->arena, Node, found.children.count);
     folder->count = folder->children ? found.children.count : 0;
+    for (size_t i = 0; i < folder->count; i++) {
+        const Child *child = &found.children.items[i];
+        folder->children[i] = (Node){.name = child->name, .parent = folder, .kind = child->kind};
+    }
     arena_discard(&found.scratch, session->arena);
 }
 
@@ -75,6 +82,7 @@ static bool list_children_of(Tree *tree, Node *parent, void (*side_work)(void *)
     if (workers < 2)
         return false;
     FolderBatch batch = {.side_work = side_work, .side_context = side_context};
+    RESERVE(tree->arena, &batch.folders, count);
     for (size_t i = 0; i < parent->count; i++)
         if (wants_listing(&parent->children[i]))
             PUSH(tree->arena, &batch.folders, &parent->children[i]);

@@ -22,6 +22,7 @@ typedef struct {
     const char *dropped_prefix; /* that the manifest's paths have, and the root does not */
     const char *manifest_path;  /* beneath the root, or NULL */
     bool leaves_strays;         /* unlooked for: the entries are not meant to be all that is there */
+    bool has_batches_to_come;   /* of which the last looks for strays */
     const Skip *skips;          /* for each entry, whether it is left out; NULL if none is */
     unsigned algorithms;        /* as in Job, for every file that is requested from now on */
     Map first_claims;           /* by path, where the entries are observed only a part at a time */
