@@ -3,6 +3,7 @@
 #define CKPTCHECK_BASE_TEXT_H
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -38,6 +39,15 @@ static inline size_t span_until(const char *text, char stop)
 {
     const char *found = strchr(text, stop);
     return found ? (size_t)(found - text) : strlen(text);
+}
+
+/* The set of a text's characters, some of which share a bit: a quick way to see that it cannot hold another text. */
+static inline uint64_t characters_of(const char *text)
+{
+    uint64_t set = 0;
+    for (; *text; text++)
+        set |= UINT64_C(1) << (*text & 63);
+    return set;
 }
 
 static inline char ascii_lower(char c)

@@ -1,5 +1,6 @@
 /* Files that look like weights, in formats that are not read. They are named, so that a report shows them as such. */
 #include <fnmatch.h>
+#include <pthread.h>
 
 #include "base/path.h"
 #include "format/format.h"
@@ -90,17 +91,51 @@ static bool packs_model(const Probe *probe, const Zip *zip)
     return false;
 }
 
+/* Every file comes here, and most lack a character that a row's name must have. */
+static struct {
+    uint64_t all_of; /* in the path */
+    uint64_t one_of; /* first in the extension */
+} needs[COUNT_OF(known)];
+
+static uint64_t initial_of(const char *word)
+{
+    return characters_of((char[]){ascii_lower(*word), '\0'});
+}
+
+static void lay_out_needs(void)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        const UnreadFormat *format = &known[i];
+        needs[i].all_of = characters_of(format->inside ? format->inside : "");
+        for (const char *at = format->glob; at && *at; at += *at == '[' ? span_until(at, ']') + 1 : 1)
+            needs[i].all_of |= strchr("*?[", *at) ? 0 : characters_of((char[]){*at, '\0'});
+        for (const char *at = format->extensions; at; at = strchr(at, ' ') ? strchr(at, ' ') + 1 : NULL)
+            needs[i].one_of |= initial_of(at);
+    }
+}
+
+static bool is_named_so(const Probe *probe, const Zip *zip, const UnreadFormat *format)
+{
+    return (!format->extensions || word_in_nocase(path_extension(probe->path), format->extensions)) &&
+           (!format->inside || strstr(probe->path, format->inside)) &&
+           (!format->glob || fnmatch(format->glob, path_basename(probe->path), 0) == 0) &&
+           (!format->packs_model || packs_model(probe, zip));
+}
+
 /* `zip` is NULL for a file that is no archive. */
 static const UnreadFormat *find(const Probe *probe, const Zip *zip)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, lay_out_needs);
     bool is_text = !is_binary(probe);
-    const char *name = path_basename(probe->path);
-    const char *extension = path_extension(name);
-    for (const UnreadFormat *format = known; format < known + COUNT_OF(known); format++) {
+    uint64_t lacking = ~characters_of(probe->path);
+    uint64_t initial = initial_of(path_extension(probe->path));
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        if ((needs[i].all_of & lacking) || (needs[i].one_of && !(needs[i].one_of & initial)))
+            continue;
+        const UnreadFormat *format = &known[i];
         if (format->is_text == is_text && (!format->magic || has_magic(probe, format)) &&
-            (!format->extensions || word_in_nocase(extension, format->extensions)) &&
-            (!format->inside || strstr(probe->path, format->inside)) &&
-            (!format->glob || fnmatch(format->glob, name, 0) == 0) && (!format->packs_model || packs_model(probe, zip)))
+            is_named_so(probe, zip, format))
             return format;
     }
     return NULL;

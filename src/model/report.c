@@ -56,6 +56,9 @@ typedef struct {
     Arena *arena;
     Arena scratch;
     Map copies;
+    struct {
+        const char *given, *kept;
+    } last_detail[CHECK_COUNT]; /* most entries have the same as the one before */
 } Keeper;
 
 static void keep(Keeper *keeper, const char **text)
@@ -108,8 +111,14 @@ static void keep_findings(Keeper *keeper, const Findings *findings, const char *
 
 static void keep_verdicts(Keeper *keeper, EntryResult *result)
 {
-    for (CheckId id = 0; id < CHECK_COUNT; id++)
-        keep_once(keeper, &result->checks[id].detail);
+    for (CheckId id = 0; id < CHECK_COUNT; id++) {
+        const char **detail = &result->checks[id].detail;
+        if (*detail != keeper->last_detail[id].given) {
+            keeper->last_detail[id].given = keeper->last_detail[id].kept = *detail;
+            keep_once(keeper, &keeper->last_detail[id].kept);
+        }
+        *detail = keeper->last_detail[id].kept;
+    }
     keep_findings(keeper, &result->findings, result->name);
 }
 

@@ -127,15 +127,6 @@ static bool matches(const LowerName *name, Position position, const char *word)
     }
 }
 
-/* A set of characters, some of which share a bit. */
-static uint64_t characters_of(const char *text)
-{
-    uint64_t set = 0;
-    for (; *text; text++)
-        set |= UINT64_C(1) << (*text & 63);
-    return set;
-}
-
 /* Every name is classified, and most lack a character of most words. The rules are laid out so as to see that quickly.
  */
 typedef struct {

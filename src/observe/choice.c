@@ -260,6 +260,12 @@ static FoundManifest choose_by_rank(Chooser *chooser, ManifestRank *chosen_rank)
     return kept;
 }
 
+/* One that is broken may have been meant to. */
+static bool vouches_for_weights(const FoundManifest *loaded)
+{
+    return loaded->manifest ? has_digests(loaded) && manifest_lists_weights(loaded->manifest) : is_broken(loaded);
+}
+
 FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
 {
     FoundManifest chosen = {0};
@@ -274,9 +280,8 @@ FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
     ManifestRank rank = RANK_NONE;
     chosen = choose_by_rank(&chooser, &rank);
     chosen.is_absent = !chosen.manifest && rank == RANK_NONE && !tree->arena->failed;
-    bool vouches =
-        chosen.manifest ? has_digests(&chosen) && manifest_lists_weights(chosen.manifest) : is_broken(&chosen);
-    chosen.gives_way = chosen.is_absent || rank == RANK_INDEX || (rank > RANK_INDEX && !vouches);
+
+    chosen.gives_way = chosen.is_absent || rank == RANK_INDEX || (rank > RANK_INDEX && !vouches_for_weights(&chosen));
     if (chosen.manifest)
         mention_others(&chooser, chosen.manifest, rank);
     else if (chosen.is_absent)
