@@ -234,7 +234,10 @@ CKPTCHECK_API int ckptcheck_explain(const char *rule, unsigned flags, FILE *out)
 /* The rule id that is most like `rule`: itself, if it is one. */
 CKPTCHECK_API const char *ckptcheck_nearest_rule(const char *rule);
 
-/* Writes untrusted text so that neither a terminal nor a CI runner takes any of it for a command. */
+/*
+ * Writes untrusted text so that neither a terminal nor a CI runner takes any of it for a command. A URL's user name,
+ * password and query are left out.
+ */
 CKPTCHECK_API void ckptcheck_write_escaped(const char *text, FILE *out);
 
 #ifdef __cplusplus

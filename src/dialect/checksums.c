@@ -190,11 +190,11 @@ static bool load_line(const ChecksumList *list, Arena *scratch, const char *text
         name = name_in_sidecar(loader, name);
     if (name && is_escaped)
         name = unescape(scratch, name);
-    FileClaim claim = {.path = name ? path_normalise(loader->arena, name, !is_escaped) : "", .line = number};
+    FileClaim claim = {.path = name ? claimed_path(loader->arena, name, !is_escaped) : "", .line = number};
     /* `shasum -U` has a U for its mode. */
     if (name && *name == 'U' && name[1] && !line.has_mode && !list->has_no_modes) {
         claim.likelier_path = claim.path;
-        claim.path = path_normalise(loader->arena, name + 1, !is_escaped);
+        claim.path = claimed_path(loader->arena, name + 1, !is_escaped);
         claim.ignores_line_ends = true;
     }
     if (!claim.likelier_path)

@@ -100,6 +100,9 @@ void read_digest(Loader *loader, Entry *entry, const Doc *value, const char *wha
 void read_digest_of(Loader *loader, Entry *entry, const Doc *value, const HashKind *hash, const char *what,
                     FileClaim *claim);
 
+/* A manifest's path, normalised. One that is a URL leads to no file, and loses what no report may show. */
+const char *claimed_path(Arena *arena, const char *text, bool windows);
+
 /* A claim on the path that `value` gives, with either kind of slash. Its `path` is NULL if there is none. */
 FileClaim read_path(Loader *loader, Entry *entry, const Doc *value, const char *what);
 

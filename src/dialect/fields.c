@@ -1,6 +1,7 @@
 /* Reading the fields that the dialects have in common. */
 #include "base/limit.h"
 #include "base/path.h"
+#include "base/url_secrets.h"
 #include "dialect/dialect.h"
 #include "dialect/guess.h"
 
@@ -143,11 +144,16 @@ void read_digest(Loader *loader, Entry *entry, const Doc *value, const char *wha
     read_digest_of(loader, entry, value, hash_kind(DIGEST_SHA256), what, claim);
 }
 
+const char *claimed_path(Arena *arena, const char *text, bool windows)
+{
+    return path_normalise(arena, url_secrets_hidden(arena, text), windows);
+}
+
 FileClaim read_path(Loader *loader, Entry *entry, const Doc *value, const char *what)
 {
     if (doc_is_absent(value))
         return (FileClaim){0};
-    const char *path = doc_text(value) ? path_normalise(loader->arena, value->text, true) : "";
+    const char *path = doc_text(value) ? claimed_path(loader->arena, value->text, true) : "";
     if (*path && strlen(path) <= LONGEST_PATH)
         return (FileClaim){.path = path, .line = value->line};
     loader_invalid(loader, entry, value->line, "%s must be a file's path; it is %s", what,

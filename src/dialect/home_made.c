@@ -46,7 +46,7 @@ static FileClaim claim_on(const PairSearch *search, NamedFile file)
 {
     Arena *arena = search->loader->arena;
     return (FileClaim){
-        .path = path_normalise(arena, file.path, true),
+        .path = claimed_path(arena, file.path, true),
         .folder = folder_around(arena, file.record),
         .line = file.line,
     };

@@ -1,6 +1,7 @@
 /* Running a command, and asking its result. */
 #include <stdlib.h>
 
+#include "base/url_secrets.h"
 #include "engine/command_network.h"
 #include "engine/engine.h"
 
@@ -66,8 +67,11 @@ void result_settle(ckptcheck_result *result)
     }
     if (result->arena.failed || !has_answer) {
         const char *error = result->arena.failed ? result->arena.reason : result->error;
-        if (!error)
+        Arena hiding = {0};
+        error = error ? url_secrets_hidden(&hiding, error) : NULL;
+        if (!error || hiding.failed)
             error = "out of memory";
+        arena_adopt(&result->arena, &hiding);
         *result = (ckptcheck_result){.arena = result->arena, .status = CKPTCHECK_ERROR, .error = error};
     }
 }

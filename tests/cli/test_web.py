@@ -38,9 +38,18 @@ class Releases(RemoteCase):
     def test_no_complaint_shows_a_secret_of_a_url(self):
         scales_release(self.root)
         url = self.folder.replace("//", "//me:unseen@") + "/k?t=unseen"
-        for arguments, words in {(url,): r"//\.\.\.@127.*/k\?\.\.\.' is a second", (f"--rot={url}",): "unknown option",
+        for arguments, words in {(f"--rot={url}",): r"unknown option.*//\.\.\.@127.*/k\?\.\.\.'",
                                  ("--public-key", url): "local file", ("--ca", url): "local file"}.items():
             self.assertNotIn("unseen", self.program("verify", "release", *arguments).refuses(words).err)
+
+    def test_no_report_shows_a_secret_of_a_url_in_a_manifest(self):
+        url, digest = "https://me:unseen@example.org/model.pt?signature=unseen", "ab" * 32
+        texts = {"SHA256SUMS": f"{digest}  {url}\n", "files.csv": f"path,sha256\n{url},{digest}\n",
+                 "files.json": f'{{"files": [{{"path": "{url}", "sha256": "{digest}"}}]}}'}
+        for name, text in texts.items():
+            run = self.program("verify", write(self.root / name, text), "--format", "json")
+            self.assertNotEqual(run.code, 0)
+            self.assertNotIn("unseen", run.out + run.err)
 
     def test_a_password_may_hold_any_character(self):
         for password in ("un/seen", "un?seen", "un seen", "un@se/en", "12/unseen"):

@@ -217,11 +217,18 @@ TEST(cancelling_ends_a_transfer_and_a_wait)
     }
 }
 
+TEST(an_error_shows_no_secret_of_a_url)
+{
+    Outcome outcome = run(ckptcheck_verify, ".", "baseline=./https://me:un/seen@host/a?unseen");
+    EXPECT(strstr(outcome.text, "https://...@host/a?...") && !strstr(outcome.text, "seen"), &outcome, "a baseline");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_failed_allocation_never_changes_the_answer),
         SANDBOXED(cancelling_ends_a_transfer_and_a_wait),
+        SANDBOXED(an_error_shows_no_secret_of_a_url),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
