@@ -177,6 +177,8 @@ void explain_mismatch(Checker *checker, const Binding *binding, Finding *finding
     const Case c = {checker, binding, binding->listing, binding->file, finding};
     for (size_t i = 0; i < COUNT_OF(causes) && !checker->arena->failed && !causes[i](&c); i++)
         continue;
+    if (checker->release->is_remote && (!finding->cause || word_in(finding->cause, "empty truncated")))
+        finding->hint = "upload the file again; if it was changed on purpose, update the manifest";
     if (!finding->cause && weights_found(&c) && !digest_equal(weights_found(&c), &checker->entry->weights_sha256))
         finding->message =
             text_format(checker->arena, "%s; the weights differ from the recorded ones too", finding->message);

@@ -44,7 +44,7 @@ void locate_mismatch(Checker *checker, const Binding *binding, Finding *finding)
         text_format(checker->arena, "%s; it differs within bytes %s%s%s", finding->message,
                     describe_ranges(checker->arena, &finding->ranges), tensors->count ? ", which hold data of " : "",
                     text_list(checker->arena, tensors, MOST_TENSORS_NAMED));
-    if (file->damage || finding->hint == rule_info(finding->rule)->remedy)
+    if (!checker->release->is_remote && (file->damage || finding->hint == rule_info(finding->rule)->remedy))
         finding->hint = text_format(
             checker->arena, "fetch those %s again, or the whole file; if the change was meant, update the manifest",
             show_bytes(broken_bytes).text);

@@ -12,4 +12,10 @@ Manifest *load_drafted(Arena *arena, const Draft *draft, const Doc *document, Fa
  */
 Manifest *open_unsealed(Plan *plan, Arena *arena, const Options *options, const char *path, Fault *fault);
 
+/*
+ * For checking a copy against the original: hashes the files that `create` would seal at `path`, returns a manifest of
+ * their sizes and digests, and opens the plan at --root.
+ */
+Manifest *open_copy(Plan *plan, Arena *arena, const Options *options, const char *path, Fault *fault);
+
 #endif

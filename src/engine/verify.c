@@ -15,15 +15,22 @@
 #include "observe/plan.h"
 #include "store/remote.h"
 
+/* Whether the files that were uploaded can stand in for a manifest of the upload. */
+static bool may_check_upload(const Options *options)
+{
+    return options->root && is_url(options->root) && (options->mode == MODE_FULL || options->mode == MODE_QUICK);
+}
+
 /* Each would otherwise be ignored, and the run would pass without what it asks for. */
 bool accept_verify_options(ckptcheck_result *result, const Options *options)
 {
     bool is_about_manifest = options->mode == MODE_MANIFEST_ONLY || options->mode == MODE_LFS_POINTERS ||
                              options->complete || options->ignore_missing || options->root || options->blob ||
                              options->shard.count;
-    if (options->no_manifest && is_about_manifest)
-        refuse(result, "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
-                       "--ignore-missing, --lfs-pointers, --manifest-only, --root, --blob or --shard");
+    if (options->no_manifest && is_about_manifest && !may_check_upload(options))
+        refuse(result,
+               "--no-manifest cannot be combined with an option that is about a manifest: --complete, "
+               "--ignore-missing, --lfs-pointers, --manifest-only, --blob, --shard, or a --root that is no URL");
     else if (options->complete && options->mode == MODE_MANIFEST_ONLY)
         refuse(result, "--complete and --manifest-only cannot be combined");
     else if (options->complete && options->only.count)
@@ -78,6 +85,21 @@ static const Manifest *prefer_signature(Plan *plan, Arena *arena, const Options 
     return index->manifest;
 }
 
+static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
+                                             const Options *options)
+{
+    Fault fault = {0};
+    plan_close(plan);
+    const Manifest *manifest = options->root ? open_copy(plan, arena, options, path, &fault)
+                                             : open_unsealed(plan, arena, options, path, &fault);
+    if (manifest)
+        open_signature(plan, &fault);
+    refuse_for(result, NULL, &fault);
+    if (manifest && !manifest->entries.count)
+        refuse(result, "no checkpoint was found in %s", manifest->path);
+    return manifest && !result->error && accept_blob(result, options, manifest) ? manifest : NULL;
+}
+
 static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
                                    const Options *options)
 {
@@ -92,23 +114,14 @@ static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan 
         if (open_signature(plan, &fault) && found.named_folder && is_shard_index(manifest))
             manifest = prefer_signature(plan, arena, options, &found, &fault);
     }
+    /* An upload of another step would agree with the index too. */
+    bool has_only_index = manifest && !fault.kind && found.named_folder && is_shard_index(manifest);
+    if (has_only_index && may_check_upload(options) && !is_url(path))
+        return open_without_manifest(result, arena, plan, path, options);
     refuse_for(result, NULL, &fault);
     if (!manifest && !fault.kind)
         refuse_manifest(result, &found);
     return manifest && !fault.kind && !arena->failed && accept_blob(result, options, manifest) ? manifest : NULL;
-}
-
-static const Manifest *open_without_manifest(ckptcheck_result *result, Arena *arena, Plan *plan, const char *path,
-                                             const Options *options)
-{
-    Fault fault = {0};
-    const Manifest *manifest = open_unsealed(plan, arena, options, path, &fault);
-    if (manifest)
-        open_signature(plan, &fault);
-    refuse_for(result, NULL, &fault);
-    if (manifest && !manifest->entries.count)
-        refuse(result, "no checkpoint was found in %s", manifest->path);
-    return manifest && !result->error ? manifest : NULL;
 }
 
 static bool accept_shard(ckptcheck_result *result, const Options *options, const Signature *signature)
@@ -203,6 +216,6 @@ void verify_conclude(ckptcheck_result *result, const Options *options, Report *r
 {
     conclude_report(&result->arena, options, report);
     report->is_draft = false;
-    report->lacks_manifest = options->no_manifest;
+    report->lacks_manifest = options->no_manifest && !options->root;
     result->report = report;
 }

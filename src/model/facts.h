@@ -100,6 +100,7 @@ typedef struct {
 typedef struct {
     const char *root;
     bool root_was_inferred;
+    bool is_remote;
     bool lacks_listing; /* its folders show only the files that were asked for by name */
     VEC(BoundEntry) entries;
     VEC(const File *) files; /* every file looked for, once */

@@ -15,7 +15,9 @@ bool plan_open(Plan *plan, Arena *arena, const Options *options, const char *roo
     if (error)
         return fail(fault, FAULT_IO, "cannot open the folder %.250s: %s", root, show_errno(error).text);
     const Store *store = plan->tree.store;
-    Release release = {.root = store->is_remote ? store->real_root : root, .lacks_listing = store->lacks_listing};
+    Release release = {.root = store->is_remote ? store->real_root : root,
+                       .is_remote = store->is_remote,
+                       .lacks_listing = store->lacks_listing};
     plan->release = arena_copy(arena, &release, 1, sizeof release);
     return plan->release != NULL;
 }

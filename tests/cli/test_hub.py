@@ -184,6 +184,53 @@ class Verifying(RemoteCase):
         self.assertFalse(hub.api.requests)
 
 
+class Uploads(RemoteCase):
+    """A folder with no manifest, and what was uploaded from it."""
+
+    def upload(self):
+        shutil.copytree(self.root, self.top / "hub")
+        return self.top / "hub"
+
+    def check(self, *more):
+        self.hub = self.start_hub({"main": self.top / "hub"})
+        return self.verify("--root", URL, *more)
+
+    def test_the_files_stand_in_for_a_manifest(self):
+        save_safetensors(self.root / "model.safetensors", {"w": floats(1 << 18)})
+        write(self.root / "notes.txt", "one")
+        uploaded = self.upload()
+        self.check("--quick").refuses("--no-manifest")
+        run = self.check("--no-manifest", "--quick", "--complete").exits(0).finds()
+        self.assertTrue(run.files["model.safetensors"]["digest_listed"])
+        self.assertLess(self.hub.cdn.bytes_sent, 1 << 19)
+        self.assertEqual(self.check("--no-manifest").is_clean().report["summary"]["digests_matched"], 2)
+        self.assertEqual(sorted(os.listdir(self.root)), ["model.safetensors", "notes.txt"])
+        write(uploaded / "notes.txt", "two")
+        self.check("--no-manifest", "--quick").fails("digest-mismatch", path="notes.txt").says("upload the file again")
+        (uploaded / "notes.txt").unlink()
+        self.check("--no-manifest", "--quick").fails("file-missing", path="notes.txt")
+
+    def test_an_index_does_not_pass_an_upload_of_other_weights(self):
+        sharded_model(self.root)
+        uploaded = self.upload()
+        self.check("--quick").exits(0).finds()
+        sharded_model(uploaded, seed=1)
+        for more in ((), ("--quick",)):
+            self.check(*more).exits(1).finding("digest-mismatch", path="model-00002-of-00002.safetensors")
+
+    def test_an_original_that_is_not_whole_vouches_for_no_more(self):
+        sharded_model(self.root)
+        self.upload()
+        (shard := self.root / "model-00002-of-00002.safetensors").unlink()
+        self.check("--quick").finding("digest-undeclared")
+        shard.symlink_to("gone")
+        self.check("--quick").refuses("model-00002.* cannot be read in")
+
+    def test_the_copy_must_be_remote(self):
+        save_model(self.root / "model.safetensors")
+        self.verify("--no-manifest", "--root", self.upload()).refuses("--root that is no URL")
+
+
 class Access(RemoteCase):
     def setUp(self):
         super().setUp()
