@@ -14,7 +14,10 @@ bool option_offers(const ckptcheck_option_info *option, const char *value)
 {
     if (!option->choices)
         return true;
-    char choice[32] = {0};
+    char choice[32];
     size_t length = strchr(option->value, '=') ? span_until(value, '=') : strlen(value);
-    return length < sizeof choice && word_in(memcpy(choice, value, length), option->choices);
+    if (length >= sizeof choice)
+        return false;
+    snprintf(choice, sizeof choice, "%.*s", (int)length, value);
+    return word_in(choice, option->choices);
 }
