@@ -51,7 +51,9 @@ typedef struct {
     Map explained_strays;
     Map claims_by_digest, files_by_digest, entries_by_claim; /* for hints; each is built when first needed */
     Map downloads_by_path, strays_by_folder;
-    size_t files_not_there; /* of the release's first, as far as they have been looked at */
+    size_t files_not_there;   /* of the release's first, as far as they have been looked at */
+    const Model *typed_model; /* the last whose main type was worked out */
+    const Dtype *main_dtype;
 } Checker;
 
 static inline Site site_of(CheckId check, const Binding *binding)

@@ -43,7 +43,11 @@ void show_model_columns(Checker *checker)
     if (!model || !model_is_sound(checker, model))
         return;
     const char *name = architecture_of(checker, model);
-    const Dtype *type = main_dtype(&model->tensors);
+    /* Where each shard is an entry, hundreds in a row have one model. */
+    if (checker->typed_model != model)
+        checker->main_dtype = main_dtype(&model->tensors);
+    checker->typed_model = model;
+    const Dtype *type = checker->main_dtype;
     if (name)
         show_in_column(checker, (ColumnValue){&architecture, .text = name});
     if (type && type != dtype_unknown())

@@ -6,7 +6,7 @@ enum { MOST_NAMED = 5 };
 typedef struct {
     Checker *checker;
     const Binding *index;
-    Map found; /* the tensors that are where the index says */
+    bool *is_found; /* for each tensor of the index: it is where the index says */
     Strings absent, unlisted;
     uint32_t first_absent_line;
     /* Writers have counted total_size in each of these ways. */
@@ -17,15 +17,15 @@ typedef struct {
 static void add_shard(Shards *shards, const Binding *shard, const Inventory *inventory)
 {
     Arena *arena = shards->checker->arena;
-    const Doc *weight_map = shards->index->file->inventory->weight_map;
+    const WeightMap *weight_map = shards->index->file->inventory->weight_map;
     uint64_t bytes = 0;
     for (size_t i = 0; i < inventory->tensors.count; i++) {
         const Tensor *tensor = inventory->tensors.items[i];
-        const char *named = doc_text(doc_get(weight_map, tensor->name));
+        size_t at = weight_map_find(weight_map, tensor->name);
         bytes = saturating_add(bytes, tensor->bytes);
         shards->bool_bytes += text_is(tensor->dtype->name, "bool") ? tensor->bytes : 0;
-        if (named && text_is(named, shard->reference->path))
-            map_add(arena, &shards->found, tensor->name);
+        if (at < weight_map->tensors.count && text_is(weight_map->tensors.items[at]->shard, shard->reference->path))
+            shards->is_found[at] = true;
         else
             PUSH(arena, &shards->unlisted,
                  shards->unlisted.count < MOST_NAMED ? text_format(arena, "%s (in %s)", tensor->name, shard->path)
@@ -79,19 +79,22 @@ static void check_index(Checker *checker, const Binding *index)
     Shards shards = {.checker = checker, .index = index};
     const Inventory *inventory = index->file->inventory;
     Map sound_shards = {0};
-    map_reserve(checker->arena, &shards.found, inventory->weight_map->count);
+    shards.is_found = NEW_ARRAY(checker->arena, bool, inventory->weight_map->tensors.count);
+    if (!shards.is_found)
+        return;
     EACH (const Binding, shard, &checker->bound->files)
         if (shard->reference && shard->named_by == index->file && sound_inventory(checker, shard) &&
             map_add(checker->arena, &sound_shards, shard->reference->path))
             add_shard(&shards, shard, shard->file->inventory);
-    EACH_ITEM (item, inventory->weight_map) {
-        if (!map_get(&sound_shards, item->value->text) || map_get(&shards.found, item->key))
+    for (size_t i = 0; i < inventory->weight_map->tensors.count; i++) {
+        const MappedTensor *tensor = inventory->weight_map->tensors.items[i];
+        if (shards.is_found[i] || !map_get(&sound_shards, tensor->shard))
             continue;
         if (!shards.absent.count)
-            shards.first_absent_line = item->value->line;
+            shards.first_absent_line = tensor->line;
         PUSH(checker->arena, &shards.absent,
              shards.absent.count < MOST_NAMED
-                 ? text_format(checker->arena, "%s (not in %s)", item->key, item->value->text)
+                 ? text_format(checker->arena, "%s (not in %s)", tensor->name, tensor->shard)
                  : "");
     }
     if (shards.absent.count)

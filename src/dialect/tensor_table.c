@@ -36,7 +36,7 @@ static bool read_shape(Arena *arena, const Doc *list, Tensor *tensor)
         shape[i] = size.value;
     }
     tensor->shape = shape;
-    tensor->rank = shape ? list->count : 0;
+    tensor->rank = shape ? (uint8_t)list->count : 0;
     return shape != NULL;
 }
 

@@ -14,6 +14,7 @@ static void pair_tensors(Arena *arena, EntryDiff *entry, const Tensors sorted[2]
 {
     size_t i = 0;
     size_t j = 0;
+    RESERVE(arena, &entry->tensors, (size_t)max_u64(sorted[0].count, sorted[1].count));
     while ((i < sorted[0].count || j < sorted[1].count) && !arena->failed) {
         Tensor *a = i < sorted[0].count ? sorted[0].items[i] : NULL;
         Tensor *b = j < sorted[1].count ? sorted[1].items[j] : NULL;

@@ -9,6 +9,8 @@ Span *archive_span(const Probe *probe, const Zip *zip, const ZipMember *member)
 
 static bool add_spans(Probe *probe, const Zip *zip)
 {
+    if (!probe->pass.spans.count)
+        RESERVE(probe->scratch, &probe->pass.spans, zip->members.count);
     EACH (const ZipMember, member, &zip->members) {
         Span span = {
             .label = member->name,

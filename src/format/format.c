@@ -122,14 +122,13 @@ static bool opens_as_archive(Probe *probe)
     return !probe->format || probe->format->bid(probe) != BID_MAGIC;
 }
 
-Inventory *format_probe(Probe *probe)
+static void hold_bidding(Probe *probe)
 {
     Zip zip = {0};
     Bidding bidding = {.is_archive = opens_as_archive(probe)};
-    probe->stream = stream_over(probe->source, probe->scratch, &probe->fault);
     if (bidding.is_archive && !zip_read_directory(&probe->stream, &zip)) {
         claim_damaged_archive(probe);
-        return probe->inventory;
+        return;
     }
     bidding.zip = bidding.is_archive ? &zip : NULL;
     do
@@ -139,5 +138,29 @@ Inventory *format_probe(Probe *probe)
         probe->pass.views = (Views){0};
     if (probe->inventory && probe->stream.secret.kind)
         probe->inventory->secret = arena_copy(probe->arena, &probe->stream.secret, 1, sizeof(Secret));
+}
+
+/* The names of an archive's members go with its directory. */
+static void keep_labels(Probe *probe)
+{
+    const char *kept = "";
+    for (size_t i = 0; i < probe->pass.spans.count; i++) {
+        Span *span = probe->pass.spans.items[i];
+        if (span->is_labelled_by_tensor)
+            continue;
+        if (!text_is(span->label, kept))
+            kept = text_clone(probe->scratch, span->label);
+        span->label = kept;
+    }
+}
+
+Inventory *format_probe(Probe *probe)
+{
+    Arena parsing = {0};
+    probe->stream = stream_over(probe->source, &parsing, &probe->fault);
+    hold_bidding(probe);
+    keep_labels(probe);
+    probe->stream = (Stream){0};
+    arena_discard(&parsing, probe->scratch);
     return probe->inventory;
 }

@@ -23,7 +23,7 @@ struct Probe {
     Inventory *inventory;
     PassPlan pass;
     Fault fault;
-    Stream stream; /* over the whole source, to begin with */
+    Stream stream; /* over the whole source, to begin with; its arena is freed before the pass starts */
 };
 
 /* The rows of the format table; NULL past the last. */

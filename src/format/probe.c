@@ -13,15 +13,27 @@ static Tensor *refuse_shape(Probe *probe, const char *name)
     return NULL;
 }
 
-static Tensor *add_to(Probe *probe, Tensors *tensors, Tensor tensor)
+/* Layers and experts repeat a few shapes by turns. */
+static const uint64_t *keep_shape(Arena *arena, const Tensors *earlier, const Tensor *tensor)
 {
-    if (!within_limit(&probe->fault, LIMIT_TENSORS, tensors->count + 1))
+    enum { MOST_COMPARED = 8 };
+    for (size_t back = 1; back <= MOST_COMPARED && back <= earlier->count; back++)
+        if (tensors_have_one_shape(earlier->items[earlier->count - back], tensor))
+            return earlier->items[earlier->count - back]->shape;
+    return arena_copy(arena, tensor->shape, tensor->rank, sizeof *tensor->shape);
+}
+
+static Tensor *add_to(Probe *probe, Tensors *tensors, Tensor tensor, size_t rank)
+{
+    if (!within_limit(&probe->fault, LIMIT_TENSORS, tensors->count + 1) ||
+        !within_limit(&probe->fault, LIMIT_RANK, rank))
         return NULL;
+    tensor.rank = (uint8_t)rank;
     if (!shape_elements(tensor.shape, tensor.rank, &tensor.elements) ||
         (tensor.dtype->unit_bytes && !dtype_bytes(tensor.dtype, tensor.elements, &tensor.bytes)))
         return refuse_shape(probe, tensor.name);
     tensor.name = text_clone(probe->arena, tensor.name);
-    tensor.shape = arena_copy(probe->arena, tensor.shape, tensor.rank, sizeof *tensor.shape);
+    tensor.shape = keep_shape(probe->arena, tensors, &tensor);
     tensor.scanned = !tensor.elements;
     Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
     return stored && PUSH(probe->arena, tensors, stored) ? stored : NULL;
@@ -30,8 +42,7 @@ static Tensor *add_to(Probe *probe, Tensors *tensors, Tensor tensor)
 Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank)
 {
     Inventory *inventory = probe->inventory;
-    Tensor *tensor =
-        add_to(probe, &inventory->tensors, (Tensor){.name = name, .dtype = dtype, .shape = shape, .rank = rank});
+    Tensor *tensor = add_to(probe, &inventory->tensors, (Tensor){.name = name, .dtype = dtype, .shape = shape}, rank);
     if (tensor && !checked_add(inventory->elements, tensor->elements, &inventory->elements))
         return refuse_shape(probe, name);
     return tensor;
@@ -41,7 +52,7 @@ Tensor *probe_add_other(Probe *probe, TensorKind kind, const char *name, const D
                         size_t rank)
 {
     return add_to(probe, &probe->inventory->other_tensors,
-                  (Tensor){.name = name, .dtype = dtype, .shape = shape, .rank = rank, .kind = kind});
+                  (Tensor){.name = name, .dtype = dtype, .shape = shape, .kind = (uint8_t)kind}, rank);
 }
 
 bool probe_add_view(Probe *probe, Views *views, View view)

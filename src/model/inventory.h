@@ -7,6 +7,7 @@
 #include "model/format.h"
 #include "model/measures.h"
 #include "model/statement.h"
+#include "model/weight_map.h"
 
 /* What a tensor is for. It chooses how much a NaN in it matters, and never whether the tensor is scanned. */
 typedef enum {
@@ -17,11 +18,11 @@ typedef enum {
     TENSOR_UNKNOWN,  /* a scalar or vector beside the model: most often a metric, but it may have been trained */
 } TensorKind;
 
-/* Where a tensor's elements lie, so that they can be read again. */
+/* How a tensor's elements lie, so that they can be read again. The plain arrays of a file share one. */
 typedef struct {
     const char *path;        /* the file's own */
-    ByteRange range;         /* in the file, or in the inflated bytes */
     const uint64_t *strides; /* as a view's */
+    uint64_t strided_length; /* with those, the bytes from the first element to past the last */
     ByteRange deflated;      /* empty for a tensor that is stored as it is */
     uint64_t inflated_length;
     bool big_endian;
@@ -33,9 +34,9 @@ typedef struct {
     const char *name;
     const Dtype *dtype;
     const uint64_t *shape;
-    size_t rank;
     uint64_t elements, bytes;
-    TensorKind kind;
+    uint8_t rank;
+    uint8_t kind; /* a TensorKind */
     bool has_no_data;
     bool may_be_zero;     /* a bias or the like, where the name does not show it */
     bool is_spread;       /* over several ranks: the shape is the whole's, and this file holds a part of the elements */
@@ -45,6 +46,7 @@ typedef struct {
     uint64_t fingerprint; /* equal for equal bytes, in any container */
     uint8_t head[TENSOR_HEAD_BYTES];
     const Placement *placement; /* NULL unless the file holds it as one plain or strided array */
+    uint64_t offset;            /* with that: in the file, or in the inflated bytes */
     const Digest *sha256;       /* these two once observe/measure.h has read it */
     Statistics *statistics;
 } Tensor;
@@ -60,29 +62,38 @@ typedef struct {
     Tensor *tensor;
     uint64_t offset, length; /* in bytes, from the first unit to past the last */
     const Axis *axes;        /* by falling stride; none if every unit in the range is exposed once */
-    size_t axis_count;
     uint64_t repeats;
     const uint64_t *strides; /* in elements, for each of the tensor's own axes; NULL if it is row-major */
-    bool is_partial;         /* there is more to the tensor than these units: indices, scales, other ranks */
+    uint64_t zero_point;
+    uint8_t axis_count;
+    bool is_partial; /* there is more to the tensor than these units: indices, scales, other ranks */
     bool big_endian;
     bool has_zero_point;
-    uint64_t zero_point;
 } View;
 
 typedef VEC(View) Views;
 
 /* A range of the file with a known CRC-32, or a deflate stream, or both. */
 typedef struct {
-    const char *label; /* NULL for bytes that the probe parsed, which must not have changed since */
+    const char *label; /* what a message calls it */
     uint64_t offset, length;
-    bool has_crc, is_crc32c;
     uint32_t crc;
+    bool has_crc, is_crc32c;
     bool deflated;
+    bool is_labelled_by_tensor; /* the label is only the name of the tensor that it holds */
     uint64_t inflated_length;
     Views views; /* within the inflated bytes */
 } Span;
 
 typedef VEC(Span *) Spans;
+
+/* Bytes that the probe parsed, which must not have changed since. */
+typedef struct {
+    uint64_t offset, length;
+    uint32_t crc;
+} ParsedRange;
+
+typedef VEC(ParsedRange) ParsedRanges;
 
 /* What the single pass over a file must check. */
 typedef struct {
@@ -131,7 +142,7 @@ typedef struct {
     VEC(Import) imports;
     VEC(Reference) references;
     VEC(StoredChunk) chunks; /* by offset, in the file that holds them */
-    const Doc *weight_map;
+    const WeightMap *weight_map;
     const char *unread;    /* a part whose soundness is not known, although nothing is amiss */
     const char *unchecked; /* weights that could not be inspected */
     Tensors other_tensors; /* all the rest: scanned, but not counted */
@@ -171,6 +182,12 @@ static inline View dense_view(Tensor *tensor, uint64_t offset)
     return (View){.tensor = tensor, .offset = offset, .length = tensor->bytes, .repeats = 1};
 }
 
+/* Only for a tensor that has a placement. */
+static inline ByteRange tensor_range(const Tensor *tensor)
+{
+    return (ByteRange){tensor->offset, tensor->placement->strides ? tensor->placement->strided_length : tensor->bytes};
+}
+
 static inline bool tensor_is_all_zero(const Tensor *tensor)
 {
     return tensor->scanned && tensor->elements && !tensor->tally.nonzero;
@@ -178,6 +195,12 @@ static inline bool tensor_is_all_zero(const Tensor *tensor)
 
 /* One past the last byte that any of the views needs. */
 uint64_t views_end(const Views *views);
+
+/* What goes before the span's label in a message. */
+static inline const char *span_prefix(const Span *span)
+{
+    return span->is_labelled_by_tensor ? "the tensor " : "";
+}
 
 /* Sorts by offset, then length, then name. */
 void views_sort(Views *views);

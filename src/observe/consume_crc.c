@@ -41,12 +41,23 @@ static void finish(const Consumer *consumer, void *state, Arena *arena, Fault *d
 {
     (void)arena;
     const Span *span = consumer->context;
-    if (((const Crc *)state)->crc == span->crc)
-        return;
-    if (span->label)
-        fail(damage, FAULT_CRC, "%.200s does not match its %s", span->label, span->is_crc32c ? "CRC-32C" : "CRC-32");
-    else
+    if (((const Crc *)state)->crc != span->crc)
+        fail(damage, FAULT_CRC, "%s%.200s does not match its %s", span_prefix(span), span->label,
+             span->is_crc32c ? "CRC-32C" : "CRC-32");
+}
+
+static void finish_parsed(const Consumer *consumer, void *state, Arena *arena, Fault *damage)
+{
+    (void)arena;
+    const ParsedRange *parsed = consumer->context;
+    if (((const Crc *)state)->crc != parsed->crc)
         fail(damage, FAULT_CHANGED, "it was written to");
+}
+
+void consume_parsed(Pass *pass, ParsedRange *parsed)
+{
+    static const ConsumerType type = {sizeof(Crc), feed_crc32, join_crc32, finish_parsed, NULL};
+    pass_add(pass, (Consumer){&type, {parsed->offset, parsed->length}, 1, parsed});
 }
 
 void consume_crc(Pass *pass, Span *span, ByteRange range)

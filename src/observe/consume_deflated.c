@@ -62,7 +62,8 @@ static void finish(const Consumer *consumer, void *state, Arena *arena, Fault *d
         pass_finish(&member->pass, arena, damage);
         return;
     }
-    fail(damage, FAULT_MALFORMED, "the compressed data of %.200s is damaged", member->span->label);
+    fail(damage, FAULT_MALFORMED, "the compressed data of %s%.200s is damaged", span_prefix(member->span),
+         member->span->label);
     pass_discard(&member->pass);
 }
 

@@ -11,6 +11,9 @@
 /* Holds `range` to the span's CRC. */
 void consume_crc(Pass *pass, Span *span, ByteRange range);
 
+/* The same for what the probe read, where another CRC means that the file has changed. */
+void consume_parsed(Pass *pass, ParsedRange *parsed);
+
 /* Inflates a span into a pass of its own, which has its consumers and has not started. */
 void consume_deflated(Pass *pass, const Span *span, Pass inflated);
 

@@ -51,7 +51,7 @@ static bool read_with_what_follows(ElementReader *reader, uint64_t offset, uint8
     if (!ahead)
         return false;
     if (offset < reader->ahead_range.offset || offset + length > range_end(reader->ahead_range)) {
-        uint64_t end = min_u64(range_end(reader->tensor->placement->range), reader->source->size);
+        uint64_t end = min_u64(range_end(tensor_range(reader->tensor)), reader->source->size);
         size_t wanted = (size_t)min_u64(max_u64(end, offset + length) - offset, AHEAD_BYTES);
         reader->ahead_range = (ByteRange){0};
         if (!reader->source->read_at(reader->source, offset, ahead, wanted, reader->fault))
@@ -65,7 +65,7 @@ static bool read_with_what_follows(ElementReader *reader, uint64_t offset, uint8
 static bool read_placed(ElementReader *reader, uint64_t offset, uint8_t *out, size_t length)
 {
     const Placement *placement = reader->tensor->placement;
-    offset += placement->range.offset;
+    offset += reader->tensor->offset;
     if (!spend(reader, length))
         return false;
     if (placement->deflated.length)
@@ -121,7 +121,7 @@ static size_t useful_window(const Box *box, uint64_t width)
 
 static bool move_window(ElementReader *reader, uint64_t offset)
 {
-    size_t length = (size_t)min_u64(reader->window_bytes, reader->tensor->placement->range.length - offset);
+    size_t length = (size_t)min_u64(reader->window_bytes, tensor_range(reader->tensor).length - offset);
     reader->window_range = (ByteRange){offset, length};
     return read_placed(reader, offset, reader->window, length);
 }

@@ -263,7 +263,7 @@ static int compare_measurements(const void *a, const void *b)
         order = text_compare_natural(x->path, y->path);
     if (!order)
         order = compare_u64(x->deflated.offset, y->deflated.offset);
-    return order ? order : compare_u64(x->range.offset, y->range.offset);
+    return order ? order : compare_u64(either_tensor(pair[0])->offset, either_tensor(pair[1])->offset);
 }
 
 static void recheck_files(Plan *plan, size_t side, const Measurements *measurements)

@@ -77,20 +77,29 @@ static bool read_at(Source *source, uint64_t offset, void *buffer, size_t length
     ProbeSource *probe = (ProbeSource *)source;
     if (!read_range(probe, (ByteRange){offset, length}, buffer))
         return fail_reading(fault);
-    Span *span = probe->parsed.count ? *LAST(&probe->parsed) : NULL;
-    if (!span || span->offset + span->length != offset) {
-        span = arena_copy(probe->arena, &(Span){.offset = offset, .has_crc = true}, 1, sizeof *span);
-        if (!span || !PUSH(probe->arena, &probe->parsed, span))
-            return false;
-    }
-    span->crc = libdeflate_crc32(span->crc, buffer, length);
-    span->length += length;
+    ParsedRanges *parsed = &probe->parsed;
+    bool goes_on = parsed->count && LAST(parsed)->offset + LAST(parsed)->length == offset;
+    if (!goes_on && !PUSH(probe->arena, parsed, (ParsedRange){.offset = offset}))
+        return false;
+    LAST(parsed)->crc = libdeflate_crc32(LAST(parsed)->crc, buffer, length);
+    LAST(parsed)->length += length;
     return true;
+}
+
+static void make_room_for_ranges(ProbeSource *probe, size_t count)
+{
+    enum { OTHER_READS = 64 };
+    ParsedRanges earlier = probe->parsed;
+    RESERVE(probe->arena, &probe->parsed, earlier.count + count + OTHER_READS);
+    probe->parsed.count = 0;
+    EACH (const ParsedRange, range, &earlier)
+        PUSH(probe->arena, &probe->parsed, *range);
 }
 
 static void expect_reads(Source *source, const uint64_t *offsets, size_t count)
 {
     ProbeSource *probe = (ProbeSource *)source;
+    make_room_for_ranges(probe, count);
     size_t each = count ? (size_t)min_u64(FETCHED_BYTES_IN_ALL / count, MOST_FETCHED_BYTES) : 0;
     if (each < LEAST_FETCHED_BYTES || probe->fetched.count || !store_is_slow(probe->file->file.store))
         return;
@@ -114,14 +123,14 @@ ProbeSource probe_source(FileSource *file, Arena *arena)
     return (ProbeSource){.source = {file->file.size, read_at, expect_reads}, .file = file, .arena = arena};
 }
 
-static int compare_spans(const void *a, const void *b)
+static int compare_ranges(const void *a, const void *b)
 {
-    return compare_u64((*(Span *const *)a)->offset, (*(Span *const *)b)->offset);
+    return compare_u64(((const ParsedRange *)a)->offset, ((const ParsedRange *)b)->offset);
 }
 
-Spans probe_source_finish(ProbeSource *probe)
+ParsedRanges probe_source_finish(ProbeSource *probe)
 {
     arena_discard(&probe->cache, probe->arena);
-    SORT(&probe->parsed, compare_spans);
+    SORT(&probe->parsed, compare_ranges);
     return probe->parsed;
 }

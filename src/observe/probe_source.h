@@ -1,5 +1,5 @@
 /*
- * What a probe reads through. Each of its reads becomes a span, which the pass will hold to the same CRC. On a slow
+ * What a probe reads through. Each of its reads becomes a range, which the pass will hold to the same CRC. On a slow
  * store its many small reads are served from a few large ones.
  */
 #ifndef CKPTCHECK_OBSERVE_PROBE_SOURCE_H
@@ -10,8 +10,8 @@
 typedef struct {
     Source source;
     FileSource *file;
-    Arena *arena; /* for the spans */
-    Spans parsed;
+    Arena *arena; /* for the ranges */
+    ParsedRanges parsed;
 
     Arena cache;
     ReadRequest window; /* around the last read that missed */
@@ -21,7 +21,7 @@ typedef struct {
 
 ProbeSource probe_source(FileSource *file, Arena *arena);
 
-/* Frees what was read ahead, and returns the spans in order of offset. */
-Spans probe_source_finish(ProbeSource *probe);
+/* Frees what was read ahead, and returns the ranges in order of offset. */
+ParsedRanges probe_source_finish(ProbeSource *probe);
 
 #endif

@@ -113,10 +113,8 @@ static void add_other_digests(JobContext *context, Reading *reading)
 static void add_consumers(JobContext *context, Reading *reading)
 {
     pass_add_plan(&reading->pass, &reading->plan, reading->source.file.size);
-    for (size_t i = 0; i < reading->parsed.count; i++) {
-        Span *span = reading->parsed.items[i];
-        consume_crc(&reading->pass, span, (ByteRange){span->offset, span->length});
-    }
+    EACH (ParsedRange, parsed, &reading->parsed)
+        consume_parsed(&reading->pass, parsed);
     add_other_digests(context, reading);
 }
 

@@ -29,8 +29,8 @@ typedef struct {
     FileSource source;
     Arena scratch;
     PassPlan plan;
-    Spans parsed; /* by offset */
-    Fault damage; /* that the probe found */
+    ParsedRanges parsed; /* by offset */
+    Fault damage;        /* that the probe found */
     Pass pass;
     Digest *other_digests;
     PieceChain chain;

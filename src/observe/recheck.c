@@ -27,27 +27,27 @@ static Digest hash_again(const SecondReading *second)
     return sha256_finish(&hash);
 }
 
-static bool read_and_compare_span(const SecondReading *second, const Span *span)
+static bool read_and_compare_range(const SecondReading *second, const ParsedRange *range)
 {
     uint32_t crc = 0;
-    for (uint64_t done = 0; done < span->length;) {
-        size_t length = (size_t)min_u64(span->length - done, CHUNK_BYTES);
-        if (!file_source_read(second->source, (ByteRange){span->offset + done, length}, second->buffer))
+    for (uint64_t done = 0; done < range->length;) {
+        size_t length = (size_t)min_u64(range->length - done, CHUNK_BYTES);
+        if (!file_source_read(second->source, (ByteRange){range->offset + done, length}, second->buffer))
             return false;
         crc = libdeflate_crc32(crc, second->buffer, length);
         done += length;
     }
-    return crc == span->crc;
+    return crc == range->crc;
 }
 
-static bool read_and_compare(const SecondReading *second, const Digest *sha256, const Spans *parsed)
+static bool read_and_compare(const SecondReading *second, const Digest *sha256, const ParsedRanges *parsed)
 {
     if (sha256->known) {
         Digest again = hash_again(second);
         return digest_equal(sha256, &again);
     }
     for (size_t i = 0; i < parsed->count; i++)
-        if (!read_and_compare_span(second, parsed->items[i]))
+        if (!read_and_compare_range(second, &parsed->items[i]))
             return false;
     return true;
 }

@@ -8,7 +8,7 @@
 typedef struct {
     const uint8_t *bytes;
     const Digest *sha256;
-    const Spans *parsed;
+    const ParsedRanges *parsed;
     const Digest *declared; /* or NULL */
 } FirstReading;
 

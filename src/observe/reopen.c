@@ -37,8 +37,9 @@ bool recheck_reopened(Plan *plan, const char *path, Fault *fault)
     const Job *job = map_get(&plan->jobs_by_path, path);
     const Digest *sha256 = &job->file.found.sha256;
     store_recall(&reopened.file.file, job->as_read);
-    const char *change = recheck_file(reopened.session, &reopened.file,
-                                      (FirstReading){.sha256 = sha256, .parsed = &(Spans){0}, .declared = sha256});
+    const char *change =
+        recheck_file(reopened.session, &reopened.file,
+                     (FirstReading){.sha256 = sha256, .parsed = &(ParsedRanges){0}, .declared = sha256});
     if (change)
         fail(fault, FAULT_CHANGED, "%s", change);
     reopened_explain(&reopened, fault);

@@ -14,13 +14,13 @@ void section_start(Section *section, Reading *reading, size_t index, SectionTerm
 /* Another process could change a mapped chunk between the hash and the CRC that ties the probe's bytes to it. */
 static void copy_if_parsed(Section *section, uint8_t *buffer, Chunk *chunk)
 {
-    const Spans *parsed = &section->reading->parsed;
+    const ParsedRanges *parsed = &section->reading->parsed;
     uint64_t end = section->cursor.position;
     for (; section->next_parsed < parsed->count; section->next_parsed++) {
-        const Span *span = parsed->items[section->next_parsed];
-        if (span->offset + span->length <= end - chunk->length)
+        const ParsedRange *range = &parsed->items[section->next_parsed];
+        if (range->offset + range->length <= end - chunk->length)
             continue;
-        if (span->offset < end && chunk->data != buffer)
+        if (range->offset < end && chunk->data != buffer)
             chunk->data = memcpy(buffer, chunk->data, chunk->length);
         return;
     }

@@ -55,14 +55,19 @@ enum {
 
 typedef struct {
     Stream *stream;
-    Arena *arena;
+    Arena *arena;  /* for the graph */
+    Arena working; /* for what only the machine needs */
     Pickles *pickles;
     PyLiterals literals;
     PyValues stack;
+    PyValues calls, persistent; /* until their number is known */
     VEC(size_t) marks;
     PyValues memo;   /* by index, while indexes come in order */
     Map sparse_memo; /* the rest: an index from the file never sizes an array */
     uint64_t memo_count;
+    char *key; /* of the import that is being looked up */
+    size_t key_capacity;
+    Py *recent_shapes[61]; /* by a hash of their integers */
 } Machine;
 
 static bool damaged(Machine *machine, const char *what)
@@ -75,7 +80,7 @@ static bool push(Machine *machine, Py *value)
 {
     if (py_is(value, PY_GLOBAL))
         value->global.import->uses++;
-    return value && PUSH(machine->arena, &machine->stack, value);
+    return value && PUSH(&machine->working, &machine->stack, value);
 }
 
 /* Arguments that are pushed a second time may serve more than a lookup, which is what their first use came to. */
@@ -178,18 +183,44 @@ static bool extend_top(Machine *machine, size_t count, bool pairs)
     return extend(machine, *target, values, count, pairs);
 }
 
+static Py *new_tuple(Machine *machine, Py **values, size_t count)
+{
+    Py *tuple = new_value(machine, (Py){.kind = PY_TUPLE});
+    if (!tuple)
+        return NULL;
+    tuple->items = count <= COUNT_OF(tuple->few_items) ? tuple->few_items : NEW_ARRAY(machine->arena, Py *, count);
+    if (!tuple->items)
+        return NULL;
+    memcpy(tuple->items, values, count * sizeof(Py *));
+    tuple->count = (uint32_t)count;
+    return tuple;
+}
+
+/* Each tensor has a shape and strides, and most have the same few. A tuple never changes, so it can be shared. */
+static Py *tuple_of(Machine *machine, Py **values, size_t count)
+{
+    uint64_t hash = count;
+    for (size_t i = 0; i < count; i++) {
+        if (!py_is(values[i], PY_INT))
+            return new_tuple(machine, values, count);
+        hash = hash * 31 + values[i]->magnitude;
+    }
+    Py **recent = &machine->recent_shapes[hash % COUNT_OF(machine->recent_shapes)];
+    if (!*recent || (*recent)->count != count || memcmp((*recent)->items, values, count * sizeof(Py *)) != 0)
+        *recent = new_tuple(machine, values, count);
+    return *recent;
+}
+
 /* Makes a container of the top `count` values, without pushing it. */
 static Py *collect(Machine *machine, PyKind kind, size_t count)
 {
     Py **values = pop(machine, count);
-    Py *container = values ? new_value(machine, (Py){.kind = (uint8_t)kind, .has_pairs = kind == PY_DICT}) : NULL;
-    if (!container || !count)
-        return container;
-    if (kind != PY_TUPLE)
-        return extend(machine, container, values, count, kind == PY_DICT) ? container : NULL;
-    container->items = arena_copy(machine->arena, values, count, sizeof(Py *));
-    container->count = (uint32_t)count;
-    return container->items ? container : NULL;
+    if (!values)
+        return NULL;
+    if (kind == PY_TUPLE)
+        return tuple_of(machine, values, count);
+    Py *container = new_value(machine, (Py){.kind = (uint8_t)kind, .has_pairs = kind == PY_DICT});
+    return container && extend(machine, container, values, count, kind == PY_DICT) ? container : NULL;
 }
 
 static Py *collect_to_mark(Machine *machine, PyKind kind)
@@ -212,13 +243,13 @@ static bool memoise(Machine *machine, uint64_t index)
         return false;
     machine->memo_count += !recall(machine, index);
     if (index > machine->memo.count + LARGEST_MEMO_GAP) {
-        const uint64_t *key = arena_copy(machine->arena, &index, 1, sizeof index);
+        const uint64_t *key = arena_copy(&machine->working, &index, 1, sizeof index);
         if (key)
-            map_put_bytes(machine->arena, &machine->sparse_memo, key, sizeof index, *top);
+            map_put_bytes(&machine->working, &machine->sparse_memo, key, sizeof index, *top);
         return key != NULL;
     }
     while (machine->memo.count <= index)
-        if (!PUSH(machine->arena, &machine->memo, NULL))
+        if (!PUSH(&machine->working, &machine->memo, NULL))
             return false;
     machine->memo.items[index] = *top;
     return true;
@@ -243,26 +274,37 @@ static Py *import(Machine *machine, const char *module, const char *name)
         name = "name";
     }
     Pickles *pickles = machine->pickles;
-    /* The key tells "a.b" + "c" from "a" + "b.c". */
-    const char *key = text_format(machine->arena, "%zu %s.%s", strlen(module), module, name);
-    Py *global = map_get(&pickles->globals_by_spelling, key);
-    if (global || machine->arena->failed)
+    /* The NUL in the key tells "a.b" + "c" from "a" + "b.c". */
+    size_t name_at = strlen(module) + 1;
+    size_t length = name_at + strlen(name) + 1;
+    if (length > machine->key_capacity) {
+        machine->key = arena_alloc(&machine->working, 2, length);
+        machine->key_capacity = machine->key ? 2 * length : 0;
+    }
+    if (!machine->key)
+        return NULL;
+    memcpy(machine->key, module, name_at);
+    memcpy(machine->key + name_at, name, length - name_at);
+    Py *global = map_get_bytes(&pickles->globals_by_spelling, machine->key, length);
+    if (global)
         return global;
-    const char *current = text_is(module, "__builtin__") ? "builtins"
-                          : text_is(module, "copy_reg")  ? "copyreg"
-                                                         : module;
-    PyImport *use = arena_copy(machine->arena, &(PyImport){.spelling = strchr(key, ' ') + 1}, 1, sizeof *use);
-    global = use ? new_value(machine, (Py){.kind = PY_GLOBAL, .global = {current, name, use}}) : NULL;
+    const char *key = arena_copy(machine->arena, machine->key, length, 1);
+    const char *current = text_is(module, "__builtin__") ? "builtins" : text_is(module, "copy_reg") ? "copyreg" : key;
+    PyImport use = {.spelling = text_format(machine->arena, "%s.%s", module, name)};
+    PyImport *kept = arena_copy(machine->arena, &use, 1, sizeof use);
+    global = key && kept ? new_value(machine, (Py){.kind = PY_GLOBAL, .global = {current, key + name_at, kept}}) : NULL;
     if (global && PUSH(machine->arena, &pickles->globals, global))
-        map_put(machine->arena, &pickles->globals_by_spelling, key, global);
+        map_put_bytes(machine->arena, &pickles->globals_by_spelling, key, length, global);
     return global;
 }
 
 static Py *import_from_lines(Machine *machine)
 {
-    const Py *module = pickle_read_line(&machine->literals);
-    const Py *name = module ? pickle_read_line(&machine->literals) : NULL;
-    return name ? import(machine, py_text(module), py_text(name)) : NULL;
+    PyName module;
+    PyName name;
+    if (!pickle_read_name(&machine->literals, &module) || !pickle_read_name(&machine->literals, &name))
+        return NULL;
+    return import(machine, module.is_known ? module.text : NULL, name.is_known ? name.text : NULL);
 }
 
 /* Before protocol 4, the dotted name `a.b` is written as getattr(a, "b"). */
@@ -314,7 +356,7 @@ static bool push_call(Machine *machine, Py *callable, Py *arguments)
         return true;
     if (py_names(callable, "collections", "OrderedDict") && !fill_from_pairs(machine, call, py_item(arguments, 0)))
         return false;
-    return PUSH(machine->arena, &machine->pickles->calls, call);
+    return PUSH(&machine->working, &machine->calls, call);
 }
 
 static bool reduce(Machine *machine)
@@ -362,7 +404,7 @@ static bool build(Machine *machine)
 static bool push_persistent(Machine *machine, Py *id)
 {
     Py *value = id ? new_value(machine, (Py){.kind = PY_PERSISTENT, .persistent_id = id}) : NULL;
-    return push(machine, value) && PUSH(machine->arena, &machine->pickles->persistent, value);
+    return push(machine, value) && PUSH(&machine->working, &machine->persistent, value);
 }
 
 static bool execute(Machine *machine, uint8_t opcode)
@@ -379,7 +421,7 @@ static bool execute(Machine *machine, uint8_t opcode)
     case OP_FRAME:
         return stream_le(stream, 8, &number);
     case OP_MARK:
-        return PUSH(machine->arena, &machine->marks, machine->stack.count);
+        return PUSH(&machine->working, &machine->marks, machine->stack.count);
     case OP_POP:
         return above_mark(machine) ? pop(machine, 1) != NULL : pop_mark(machine, &count);
     case OP_POP_MARK:
@@ -439,7 +481,7 @@ static bool execute(Machine *machine, uint8_t opcode)
     case OP_EXT2:
     case OP_EXT4:
         return stream_le(stream, (size_t)1 << (opcode - OP_EXT1), &number) &&
-               push(machine, import(machine, EXTENSION_MODULE, text_clone(machine->arena, show_plain(number).text)));
+               push(machine, import(machine, EXTENSION_MODULE, show_plain(number).text));
     case OP_REDUCE:
         return reduce(machine);
     case OP_NEWOBJ:
@@ -463,29 +505,48 @@ static bool execute(Machine *machine, uint8_t opcode)
     }
 }
 
-Py *pickle_load(Stream *stream, Pickles *pickles)
+static Py *run(Machine *machine)
 {
-    Machine machine = {.stream = stream, .arena = stream->scratch, .pickles = pickles, .literals = {.stream = stream}};
+    Stream *stream = machine->stream;
+    Pickles *pickles = machine->pickles;
     Fault *fault = stream->fault;
     /* Long strings are stepped over, which costs nothing unless they have to be inflated. */
     if (stream->region.deflated && !within_limit(fault, LIMIT_PICKLE_BYTES, stream_left(stream)))
         return NULL;
     for (uint64_t opcode; stream_le(stream, 1, &opcode);) {
         if (opcode == OP_STOP) {
-            pickles->holds_saved_object |= machine.literals.saw_saved_object;
-            Py **result = pop(&machine, 1);
+            pickles->holds_saved_object |= machine->literals.saw_saved_object;
+            Py **result = pop(machine, 1);
             return result ? *result : NULL;
         }
-        uint64_t start = stream->position - 1 - machine.literals.skipped_bytes;
-        size_t used = machine.arena->used;
-        if (!execute(&machine, (uint8_t)opcode))
+        uint64_t start = stream->position - 1 - machine->literals.skipped_bytes;
+        size_t used = machine->arena->used + machine->working.used;
+        if (!execute(machine, (uint8_t)opcode))
             return NULL;
-        pickles->cost.bytes += stream->position - machine.literals.skipped_bytes - start;
-        pickles->cost.memory += machine.arena->used - used;
+        pickles->cost.bytes += stream->position - machine->literals.skipped_bytes - start;
+        pickles->cost.memory += machine->arena->used + machine->working.used - used;
         if (!within_limit(fault, LIMIT_PICKLE_OPERATIONS, ++pickles->cost.operations) ||
             !within_limit(fault, LIMIT_PICKLE_BYTES, pickles->cost.bytes) ||
             !within_limit(fault, LIMIT_PICKLE_MEMORY, pickles->cost.memory))
             return NULL;
     }
     return NULL;
+}
+
+static void append_values(Arena *arena, PyValues *all, const PyValues *more)
+{
+    if (!all->count && more->count)
+        RESERVE(arena, all, more->count);
+    for (size_t i = 0; i < more->count; i++)
+        PUSH(arena, all, more->items[i]);
+}
+
+Py *pickle_load(Stream *stream, Pickles *pickles)
+{
+    Machine machine = {.stream = stream, .arena = stream->scratch, .pickles = pickles, .literals = {.stream = stream}};
+    Py *root = run(&machine);
+    append_values(machine.arena, &pickles->calls, &machine.calls);
+    append_values(machine.arena, &pickles->persistent, &machine.persistent);
+    arena_discard(&machine.working, machine.arena);
+    return machine.arena->failed ? NULL : root;
 }

@@ -5,9 +5,6 @@
 
 #include "base/limit.h"
 
-/* Longer strings are array data; keeping them would make memory grow with the weights. */
-enum { LONGEST_KEPT_TEXT = 4096, LONGEST_KEPT_BYTES = 16 };
-
 enum {
     OP_BINBYTES = 'B',
     OP_SHORT_BINBYTES = 'C',
@@ -55,8 +52,10 @@ static Py *make_boolean(PyLiterals *literals, bool value)
 static Py *make_integer(PyLiterals *literals, bool negative, uint64_t magnitude)
 {
     Py value = {.kind = PY_INT, .negative = negative && magnitude, .magnitude = magnitude};
-    bool small = !negative && magnitude < COUNT_OF(literals->small_integers);
-    return small ? make_once(literals, &literals->small_integers[magnitude], value) : make(literals, value);
+    Py **recent = &literals->recent_integers[magnitude % COUNT_OF(literals->recent_integers)];
+    if (!*recent || (*recent)->magnitude != magnitude || (*recent)->negative != value.negative)
+        *recent = make(literals, value);
+    return *recent;
 }
 
 static Py *make_opaque(PyLiterals *literals)
@@ -129,29 +128,47 @@ static Py *read_string(PyLiterals *literals, PyKind kind, PySpelling spelling, s
     return make(literals, value);
 }
 
+/* Leaves the line in `line` if its length fits. */
+static bool read_line(Stream *stream, char line[LONGEST_KEPT_TEXT], uint64_t *length)
+{
+    size_t used = 0;
+    *length = 0;
+    for (uint64_t byte;; ++*length) {
+        if (!stream_le(stream, 1, &byte) || !within_limit(stream->fault, LIMIT_PICKLE_BYTES, *length))
+            return false;
+        if (byte == '\n')
+            break;
+        /* A line that is too long to keep is still searched, in parts that overlap. */
+        if (used == LONGEST_KEPT_TEXT) {
+            stream_hide_secrets(stream, line, used);
+            used = LONGEST_SECRET;
+            memmove(line, line + LONGEST_KEPT_TEXT - used, used);
+        }
+        line[used++] = (char)byte;
+    }
+    stream_hide_secrets(stream, line, used);
+    return true;
+}
+
+bool pickle_read_name(PyLiterals *literals, PyName *name)
+{
+    uint64_t length;
+    if (!read_line(literals->stream, name->text, &length))
+        return false;
+    name->is_known = length <= LONGEST_KEPT_TEXT && !memchr(name->text, '\0', (size_t)length);
+    name->text[name->is_known ? length : 0] = '\0';
+    return true;
+}
+
 Py *pickle_read_line(PyLiterals *literals)
 {
     Stream *stream = literals->stream;
     char line[LONGEST_KEPT_TEXT];
     Py value = {.kind = PY_TEXT, .string.offset = stream->position};
-    uint64_t *length = &value.string.length;
-    size_t used = 0;
-    for (uint64_t byte;; ++*length) {
-        if (!stream_le(stream, 1, &byte) || !within_limit(stream->fault, LIMIT_PICKLE_BYTES, *length))
-            return NULL;
-        if (byte == '\n')
-            break;
-        /* A line that is too long to keep is still searched, in parts that overlap. */
-        if (used == sizeof line) {
-            stream_hide_secrets(stream, line, used);
-            used = LONGEST_SECRET;
-            memmove(line, line + sizeof line - used, used);
-        }
-        line[used++] = (char)byte;
-    }
-    stream_hide_secrets(stream, line, used);
-    if (*length <= sizeof line)
-        value.string.bytes = text_copy(stream->scratch, line, (size_t)*length);
+    if (!read_line(stream, line, &value.string.length))
+        return NULL;
+    if (value.string.length <= sizeof line)
+        value.string.bytes = text_copy(stream->scratch, line, (size_t)value.string.length);
     return make(literals, value);
 }
 

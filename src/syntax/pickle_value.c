@@ -13,10 +13,12 @@ Py *py_get(const Py *mapping, const char *key)
 {
     if (!mapping || !mapping->has_pairs)
         return NULL;
+    size_t length = strlen(key);
     /* From the end, since a repeated key overwrites. */
     for (size_t end = mapping->count; end >= 2; end -= 2) {
-        const char *text = py_text(mapping->items[end - 2]);
-        if (text && text_is(text, key))
+        const Py *each = mapping->items[end - 2];
+        if (py_is(each, PY_TEXT) && each->string.length == length && each->string.bytes &&
+            memcmp(each->string.bytes, key, length) == 0)
             return mapping->items[end - 1];
     }
     return NULL;

@@ -65,6 +65,7 @@ struct Py {
             Py *callable, *arguments, *state;
         } object;
         Py *persistent_id;
+        Py *few_items[3]; /* where `items` points, in a tuple that short */
     };
 };
 

@@ -155,6 +155,7 @@ bool zip_read_directory(Stream *stream, Zip *zip)
         !stream_enter(stream, stored_region(directory.offset, directory.length)))
         return false;
     zip->directory_offset = directory.offset;
+    RESERVE(stream->scratch, &zip->members, (size_t)directory.count);
     for (uint64_t i = 0; i < directory.count; i++) {
         ZipMember member = {0};
         if (!read_member(stream, &member))
@@ -168,7 +169,10 @@ bool zip_read_directory(Stream *stream, Zip *zip)
 
 static const char *key_for(const Zip *zip, Arena *arena, const char *name)
 {
-    if (zip->rules == ZIP_FOR_PYTHON)
+    const char *capital = name;
+    while (*capital && *capital == ascii_lower(*capital))
+        capital++;
+    if (zip->rules == ZIP_FOR_PYTHON || !*capital)
         return name;
     char *lower = arena_copy(arena, name, strlen(name) + 1, 1);
     for (char *at = lower; at && *at; at++)
@@ -213,6 +217,7 @@ static void announce_headers(Stream *stream, const Zip *zip)
     for (size_t i = 0; i < zip->members.count; i++)
         offsets[i] = zip->members.items[i].header_offset;
     source->expect_reads(source, offsets, zip->members.count);
+    arena_release(stream->scratch, offsets);
 }
 
 bool zip_locate_members(Stream *stream, Zip *zip)
@@ -222,6 +227,7 @@ bool zip_locate_members(Stream *stream, Zip *zip)
                     show_grouped(zip->trailing_bytes).text, plural(zip->trailing_bytes));
     SORT(&zip->members, compare_by_offset);
     announce_headers(stream, zip);
+    map_reserve(stream->scratch, &zip->by_name, zip->members.count);
     uint64_t free_from = 0;
     uint64_t inflated = 0;
     EACH (ZipMember, member, &zip->members) {
@@ -235,6 +241,13 @@ bool zip_locate_members(Stream *stream, Zip *zip)
     }
     uint64_t free_of_charge = saturating_mul(stream->source->size, FREE_INFLATION_RATIO);
     return within_limit(stream->fault, LIMIT_INFLATED_BYTES, inflated - min_u64(inflated, free_of_charge));
+}
+
+void zip_release(Zip *zip, Arena *scratch)
+{
+    arena_release(scratch, zip->members.items);
+    arena_release(scratch, zip->by_name.slots);
+    *zip = (Zip){0};
 }
 
 const ZipMember *zip_find(const Zip *zip, Arena *scratch, const char *name)

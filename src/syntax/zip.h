@@ -37,4 +37,7 @@ bool zip_locate_members(Stream *stream, Zip *zip);
 /* Only after zip_locate_members. */
 const ZipMember *zip_find(const Zip *zip, Arena *scratch, const char *name);
 
+/* Empties a directory that has served its purpose. The names of its members stay valid. */
+void zip_release(Zip *zip, Arena *scratch);
+
 #endif

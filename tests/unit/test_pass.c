@@ -184,6 +184,17 @@ static Fault check_span(Span span, Bytes data, uint64_t seed, size_t *section_co
     return fault;
 }
 
+static FaultKind check_parsed(ParsedRange parsed, Bytes data, uint64_t seed)
+{
+    Fault fault = {0};
+    Pass pass = {.arena = test_arena};
+    consume_parsed(&pass, &parsed);
+    assert_true(pass_start(&pass, data.length, random_stride(seed)));
+    feed_in_chunks(&pass, data, 900, seed);
+    pass_finish(&pass, test_arena, &fault);
+    return fault.kind;
+}
+
 TEST(crcs_join_across_sections)
 {
     size_t most_sections = 0;
@@ -200,8 +211,9 @@ TEST(crcs_join_across_sections)
 
         data.data[span.offset + random_next(&seed) % span.length] ^= 1;
         assert_int_equal(check_span(span, data, seed, &sections).kind, FAULT_CRC);
-        span.label = NULL;
-        assert_int_equal(check_span(span, data, seed, &sections).kind, FAULT_CHANGED);
+        if (!span.is_crc32c)
+            assert_int_equal(check_parsed((ParsedRange){span.offset, span.length, span.crc}, data, seed),
+                             FAULT_CHANGED);
     }
     assert_true(most_sections > 10);
 }

@@ -119,21 +119,29 @@ bool torch_archive_place(const TorchArchive *archive, Storage *storage, const Zi
     return true;
 }
 
+static const ZipMember *find_storage(const TorchArchive *archive, Arena *arena, const char *folder, const char *key)
+{
+    return zip_find(archive->zip, arena, text_format(arena, "%s%s/%s", archive->root, folder, key));
+}
+
 /* The storages of NAME.pkl lie in NAME/, but mobile bytecode shares those of the constants. */
 static bool place_storages(const TorchArchive *archive, SavedObject *saved)
 {
     Arena *scratch = archive->reader->probe->stream.scratch;
     saved->name = path_stem(scratch, saved->name);
     bool is_loaded_by_torch = word_in_nocase(saved->name, "data constants");
-    for (size_t i = 0; i < saved->storages.count; i++) {
+    Arena paths = {0};
+    bool is_placed = true;
+    for (size_t i = 0; is_placed && i < saved->storages.count; i++) {
         Storage *storage = saved->storages.items[i];
-        const ZipMember *member = torch_archive_find(archive, text_format(scratch, "%s/%s", saved->name, storage->key));
+        const ZipMember *member = find_storage(archive, &paths, saved->name, storage->key);
         if (!member && !is_loaded_by_torch)
-            member = torch_archive_find(archive, text_format(scratch, "constants/%s", storage->key));
-        if ((member || is_loaded_by_torch) && !torch_archive_place(archive, storage, member))
-            return false;
+            member = find_storage(archive, &paths, "constants", storage->key);
+        if (member || is_loaded_by_torch)
+            is_placed = torch_archive_place(archive, storage, member);
     }
-    return true;
+    arena_discard(&paths, scratch);
+    return is_placed;
 }
 
 static bool load_into(const TorchArchive *archive, const ZipMember *member, SavedObjects *objects)

@@ -70,6 +70,7 @@ static bool adopt_spans(Probe *probe, const PassPlan *plan, uint64_t offset, con
         Span *span = plan->spans.items[i];
         span->offset += offset;
         span->label = label;
+        span->is_labelled_by_tensor = false;
         if (!PUSH(probe->scratch, &probe->pass.spans, span))
             return false;
     }

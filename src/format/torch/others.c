@@ -66,7 +66,7 @@ static bool is_done(const Py *value)
 static bool visit_pair(OtherWalk *walk, const char *key, Py *value, Ancestry ancestry)
 {
     /* Beneath an optimizer or a model, keys are the names of layers, which may be anything. */
-    if (ancestry.within == WITHIN_TRAINING || ancestry.within == WITHIN_CONSTANTS)
+    if (ancestry.within == WITHIN_TRAINING || ancestry.within == WITHIN_CONSTANTS || value->is_listed)
         return visit_named(walk, key, value, ancestry);
     /* A module's own dicts are no part of the names in its state dict. */
     if (word_in(key, "_parameters _buffers _modules")) {
@@ -120,7 +120,8 @@ static bool visit_tensor(OtherWalk *walk, Py *value, Ancestry ancestry)
 {
     Probe *probe = walk->saved->reader->probe;
     bool is_open = ancestry.within == WITHIN_DATA || ancestry.within == WITHIN_ATTRIBUTES;
-    bool is_parameter = is_open && names_a_parameter(walk->name) && !tensor_has_one_element(value);
+    bool is_settled = value->is_listed && walk->saw_parameter;
+    bool is_parameter = is_open && !is_settled && names_a_parameter(walk->name) && !tensor_has_one_element(value);
     walk->saw_parameter |= is_parameter;
     TensorKind kind = is_parameter || value->is_listed ? TENSOR_WEIGHT : kind_within(ancestry, walk->name);
 
@@ -173,6 +174,10 @@ static bool has_matrix(const Tensors *tensors)
  */
 static void decide_kinds(OtherWalk *walk, const char *key)
 {
+    if (!walk->undecided.count) {
+        walk->saw_parameter = false;
+        return;
+    }
     bool is_model = walk->saw_parameter && !names_a_record(key);
     bool is_named_so =
         has_matrix(&walk->undecided) ? names_a_model(key) && !may_name_a_record(key) : names_only_a_model(key);
@@ -207,7 +212,7 @@ static bool visit_root(OtherWalk *walk, Py *root, Ancestry ancestry)
                 continue;
             Label number;
             const char *key = py_key_name(root->items[i], &number);
-            walk->saw_parameter = weights_at && text_is(key, weights_at);
+            walk->saw_parameter = root->items[i + 1]->is_listed || (weights_at && text_is(key, weights_at));
             if (!torch_spend(walk->saved->reader, WORK_OF_A_VALUE + strlen(key) / NAME_BYTES_A_WORK) ||
                 !visit_pair(walk, key, root->items[i + 1], ancestry))
                 return false;

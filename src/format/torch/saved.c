@@ -50,6 +50,8 @@ static const char *storage_key(const Py *id, Label *number)
 bool saved_find_storages(SavedObject *saved)
 {
     Stream *stream = &saved->reader->probe->stream;
+    RESERVE(stream->scratch, &saved->storages, saved->pickles.persistent.count);
+    map_reserve(stream->scratch, &saved->storages_by_key, saved->pickles.persistent.count);
     for (size_t i = 0; i < saved->pickles.persistent.count; i++) {
         const Py *id = saved->pickles.persistent.items[i]->persistent_id;
         const char *kind = py_text(py_item(id, 0));
@@ -63,7 +65,8 @@ bool saved_find_storages(SavedObject *saved)
         /* Of two with one key, torch keeps the first. */
         if (map_get(&saved->storages_by_key, storage.key))
             continue;
-        storage.key = text_clone(stream->scratch, storage.key);
+        if (storage.key == number.text)
+            storage.key = text_clone(stream->scratch, storage.key);
         Storage *stored = arena_copy(stream->scratch, &storage, 1, sizeof storage);
         if (!stored || !PUSH(stream->scratch, &saved->storages, stored))
             return false;

@@ -9,8 +9,8 @@ typedef struct {
     const Dtype *dtype; /* bytes, for an untyped storage */
     uint64_t bytes;
     /* The container fills in where the storage lies. */
-    bool is_placed, big_endian;
     FilePart part;
+    bool is_placed, big_endian;
     bool has_tensor, is_counted;
 } Storage;
 

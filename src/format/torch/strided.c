@@ -38,7 +38,7 @@ static bool make_view(Arena *arena, const Strided *strided, View *view)
     view->length = saturating_mul(span, strided->dtype->unit_bytes);
     if (count > 1 || (count && axes[0].stride != 1)) {
         view->axes = arena_copy(arena, axes, count, sizeof *axes);
-        view->axis_count = view->axes ? count : 0;
+        view->axis_count = view->axes ? (uint8_t)count : 0;
     }
     return range_fits(view->offset, view->length, strided->storage->part.region.length);
 }
@@ -52,8 +52,10 @@ static void count_storage(TorchReader *reader, const Strided *strided, const Ten
     storage->is_counted = true;
     reader->storage_bytes += storage->part.region.length;
     reader->storage_elements += storage->part.region.length / strided->dtype->unit_bytes;
-    if (storage->part.span && *tensor->name)
-        storage->part.span->label = text_format(reader->probe->scratch, "the tensor %s", tensor->name);
+    if (storage->part.span && *tensor->name) {
+        storage->part.span->label = tensor->name;
+        storage->part.span->is_labelled_by_tensor = true;
+    }
 }
 
 bool refuse_tensor(TorchReader *reader, const char *name, const char *how)

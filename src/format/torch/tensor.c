@@ -16,7 +16,8 @@ static const char *rebuild_function(const Py *callable)
 {
     if (!py_is(callable, PY_GLOBAL) || !starts_with(callable->global.name, "_rebuild_"))
         return NULL;
-    return word_in(callable->global.module, "torch._utils torch._tensor") ? callable->global.name : NULL;
+    const char *module = callable->global.module;
+    return text_is(module, "torch._utils") || text_is(module, "torch._tensor") ? callable->global.name : NULL;
 }
 
 /* The call whose result a parameter or a move to a device passes on, or NULL. */

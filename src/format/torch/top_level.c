@@ -16,21 +16,34 @@ static const Doc *metadata_value(SavedObject *saved, const char *key, const Py *
     return is_weight ? NULL : saved_scalar_doc(saved, value);
 }
 
+/* The keys of a state dict are the names of its weights, in order, and need neither a copy nor a search for repeats. */
+static const char *keep_key(Probe *probe, const char *key, size_t *weights_left, Map *seen)
+{
+    Tensor *const *weights = probe->inventory->tensors.items;
+    if (*weights_left && text_is(weights[*weights_left - 1]->name, key))
+        return weights[--*weights_left]->name;
+    return map_add(probe->stream.scratch, seen, key) ? text_clone(probe->arena, key) : NULL;
+}
+
 bool saved_read_top_level(SavedObject *saved, const Py *top)
 {
     Probe *probe = saved->reader->probe;
+    size_t pairs = top && top->has_pairs ? top->count / 2 : 0;
+    size_t weights_left = probe->inventory->tensors.count;
     DocItems metadata = {0};
     Map seen = {0};
+    if (!probe->inventory->keys.count)
+        RESERVE(probe->arena, &probe->inventory->keys, pairs);
     /* From the end, since a repeated key overwrites. */
-    for (size_t end = top && top->has_pairs ? top->count : 0; end >= 2; end -= 2) {
+    for (size_t end = 2 * pairs; end >= 2; end -= 2) {
         const char *key = py_text(top->items[end - 2]);
-        if (!key || !map_add(probe->scratch, &seen, key))
+        key = key ? keep_key(probe, key, &weights_left, &seen) : NULL;
+        if (!key)
             continue;
-        key = text_clone(probe->arena, key);
         PUSH(probe->arena, &probe->inventory->keys, key);
         DocItem item = {key, metadata_value(saved, key, top->items[end - 1])};
         if (item.value && item.value->kind != DOC_OPAQUE)
-            PUSH(probe->scratch, &metadata, item);
+            PUSH(probe->stream.scratch, &metadata, item);
         if (!torch_spend(saved->reader, item.value ? strlen(item.value->text) : 0))
             return false;
     }

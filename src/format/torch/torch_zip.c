@@ -34,8 +34,12 @@ static bool probe_torch_zip(Probe *probe, Zip *zip)
         probe->inventory->format_name = "torchscript";
     TorchArchive archive;
     SavedObjects objects = {0};
-    if (!torch_archive_open(&archive, &reader, zip) || !torch_archive_load_all(&archive, &objects) ||
-        !saved_describe(objects.items[0], objects.items[0]->roots.items[0]))
+    if (!torch_archive_open(&archive, &reader, zip) || !torch_archive_load_all(&archive, &objects))
+        return false;
+    zip_release(zip, probe->stream.scratch);
+    /* Most storages have one tensor. */
+    RESERVE(probe->scratch, &probe->pass.views, objects.items[0]->storages.count);
+    if (!saved_describe(objects.items[0], objects.items[0]->roots.items[0]))
         return false;
     for (size_t i = 1; i < objects.count; i++) {
         SavedObject *saved = objects.items[i];

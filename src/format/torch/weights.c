@@ -1,7 +1,5 @@
 #include "format/torch/weights.h"
 
-#include <stdio.h>
-
 #include "base/limit.h"
 #include "format/torch/numpy.h"
 #include "format/torch/tensor.h"
@@ -24,7 +22,12 @@ typedef struct {
 size_t tensor_name_extend(char name[LONGEST_TENSOR_NAME], const char *part)
 {
     size_t length = strlen(name);
-    snprintf(name + length, LONGEST_TENSOR_NAME - length, "%s%s", length ? "." : "", part);
+    size_t end = length;
+    if (end && end + 1 < LONGEST_TENSOR_NAME)
+        name[end++] = '.';
+    size_t kept = strnlen(part, LONGEST_TENSOR_NAME - 1 - end);
+    memcpy(name + end, part, kept);
+    name[end + kept] = '\0';
     return length;
 }
 

@@ -61,7 +61,11 @@ static void walk_inventory(const Inventory *inventory)
     }
     walk_doc(inventory->metadata);
     walk_doc(inventory->config);
-    walk_doc(inventory->weight_map);
+    for (size_t i = 0; inventory->weight_map && i < inventory->weight_map->tensors.count; i++) {
+        const MappedTensor *tensor = inventory->weight_map->tensors.items[i];
+        read_text(tensor->shard);
+        REQUIRE(weight_map_find(inventory->weight_map, tensor->name) == i);
+    }
 }
 
 static void expect_scan(const Views *views, uint64_t size)
@@ -98,6 +102,7 @@ static void require_plan_kept(const Job *job, const uint8_t *bytes, size_t size)
     REQUIRE(expected);
     for (size_t i = 0; i < probe.pass.spans.count; i++) {
         const Span *span = probe.pass.spans.items[i];
+        read_text(span->label);
         REQUIRE(range_fits(span->offset, span->length, size));
         if (!job->file.damage)
             expect_scan(&span->views, span->inflated_length);
