@@ -43,10 +43,14 @@ static void free_block(ArenaBlock *block)
         free(block);
 }
 
-/* Each block doubles the arena, up to a limit. One that is mapped fills its pages. */
+/*
+ * Each block doubles the arena, up to a limit. One that is mapped fills its pages. A huge page counts whole from its
+ * first byte on, and each thread has arenas of its own, so only one that is large already takes them.
+ */
 static size_t next_block_size(size_t used)
 {
-    size_t size = used + SMALLEST_BLOCK < LARGEST_BLOCK ? used + SMALLEST_BLOCK : LARGEST_BLOCK;
+    size_t largest = used < 2 * (size_t)LARGEST_BLOCK ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
+    size_t size = used + SMALLEST_BLOCK < largest ? used + SMALLEST_BLOCK : largest;
     return size < smallest_mapped ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - sizeof(ArenaBlock);
 }
 

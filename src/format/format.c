@@ -45,37 +45,48 @@ const Format *format_at(size_t index)
     return index < COUNT_OF(formats) ? formats[index] : NULL;
 }
 
-/* A format that has declined the file leaves it to the next bidder. `zip` is NULL for a file that is no archive, and
- * for one that has lost its directory. */
+/* A format that has declined the file leaves it to the next bidder. */
 typedef struct {
-    bool is_archive;
-    Zip *zip;
-    bool has_had_turn[COUNT_OF(formats)];
+    Bid bids[COUNT_OF(formats)];
 } Bidding;
 
-static Bid bid_of(const Probe *probe, const Bidding *bidding)
+static Bidding take_bids(Probe *probe)
 {
-    const Format *format = probe->format;
-    if (bidding->is_archive)
-        return format->bid_on_archive ? format->bid_on_archive(probe, bidding->zip) : BID_NONE;
-    return format->bid ? format->bid(probe) : BID_NONE;
+    Bidding bidding;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        probe->format = formats[i];
+        bidding.bids[i] = formats[i]->bid ? formats[i]->bid(probe) : BID_NONE;
+    }
+    return bidding;
+}
+
+/* `zip` is NULL for an archive that has lost its directory. */
+static Bidding take_bids_on_archive(Probe *probe, const Zip *zip)
+{
+    Bidding bidding;
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        probe->format = formats[i];
+        bidding.bids[i] = formats[i]->bid_on_archive ? formats[i]->bid_on_archive(probe, zip) : BID_NONE;
+    }
+    return bidding;
+}
+
+static size_t best_bidder(const Bidding *bidding)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < COUNT_OF(formats); i++)
+        if (bidding->bids[i] > bidding->bids[best])
+            best = i;
+    return best;
 }
 
 /* The best of those that have not had their turn, or NULL. */
-static const Format *next_bidder(Probe *probe, Bidding *bidding)
+static const Format *next_bidder(Bidding *bidding)
 {
-    size_t best = 0;
-    Bid best_bid = BID_NONE;
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        probe->format = formats[i];
-        Bid bid = bidding->has_had_turn[i] ? BID_NONE : bid_of(probe, bidding);
-        if (bid > best_bid) {
-            best = i;
-            best_bid = bid;
-        }
-    }
-    bidding->has_had_turn[best] |= best_bid != BID_NONE;
-    return best_bid ? formats[best] : NULL;
+    size_t best = best_bidder(bidding);
+    Bid bid = bidding->bids[best];
+    bidding->bids[best] = BID_NONE;
+    return bid ? formats[best] : NULL;
 }
 
 /* Returns whether the format has settled the matter. If it declines the file, nothing that it found is kept. */
@@ -101,7 +112,8 @@ static bool try_format(Probe *probe, Zip *zip)
 
 static void claim_damaged_archive(Probe *probe)
 {
-    probe->format = next_bidder(probe, &(Bidding){.is_archive = true});
+    Bidding bidding = take_bids_on_archive(probe, NULL);
+    probe->format = next_bidder(&bidding);
     if (!probe->format && probe->is_model)
         probe->format = &damaged_zip;
     probe->inventory = probe->format ? NEW(probe->arena, Inventory) : NULL;
@@ -113,27 +125,21 @@ static void claim_damaged_archive(Probe *probe)
     }
 }
 
-/* What starts as a zip is one, unless a format knows better: it may be the first of many. */
-static bool opens_as_archive(Probe *probe)
-{
-    if (!probe_starts_with(probe, "PK\3\4", 4))
-        return false;
-    probe->format = next_bidder(probe, &(Bidding){0});
-    return !probe->format || probe->format->bid(probe) != BID_MAGIC;
-}
-
 static void hold_bidding(Probe *probe)
 {
     Zip zip = {0};
-    Bidding bidding = {.is_archive = opens_as_archive(probe)};
-    if (bidding.is_archive && !zip_read_directory(&probe->stream, &zip)) {
+    Bidding bidding = take_bids(probe);
+    /* What starts as a zip is one, unless a format knows better: it may be the first of many. */
+    bool is_archive = probe_starts_with(probe, "PK\3\4", 4) && bidding.bids[best_bidder(&bidding)] != BID_MAGIC;
+    if (is_archive && !zip_read_directory(&probe->stream, &zip)) {
         claim_damaged_archive(probe);
         return;
     }
-    bidding.zip = bidding.is_archive ? &zip : NULL;
+    if (is_archive)
+        bidding = take_bids_on_archive(probe, &zip);
     do
-        probe->format = next_bidder(probe, &bidding);
-    while (probe->format && !try_format(probe, bidding.zip));
+        probe->format = next_bidder(&bidding);
+    while (probe->format && !try_format(probe, is_archive ? &zip : NULL));
     if (probe->fault.kind)
         probe->pass.views = (Views){0};
     if (probe->inventory && probe->stream.secret.kind)

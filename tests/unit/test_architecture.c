@@ -176,7 +176,8 @@ static void add_tensor(SampleModel *model, const RowState *state, const char *na
         Value size = state->shapes.items[0].axes.items[i].size;
         shape[i] = size.kind == VALUE_NUMBER && size.number >= 0 ? (uint64_t)size.number : 3;
     }
-    Tensor tensor = {.name = name, .dtype = dtype_named("float32"), .shape = shape, .rank = rank, .elements = 1};
+    Tensor tensor = {
+        .name = name, .dtype = dtype_named("float32"), .shape = shape, .rank = (uint8_t)rank, .elements = 1};
     assert_true(PUSH(arena, &model->tensors, arena_copy(arena, &tensor, 1, sizeof tensor)));
 }
 
