@@ -49,7 +49,7 @@ static void free_block(ArenaBlock *block)
  */
 static size_t next_block_size(size_t used)
 {
-    size_t largest = used < 2 * (size_t)LARGEST_BLOCK ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
+    size_t largest = used < 4 * (size_t)LARGEST_BLOCK ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
     size_t size = used + SMALLEST_BLOCK < largest ? used + SMALLEST_BLOCK : largest;
     return size < smallest_mapped ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - sizeof(ArenaBlock);
 }

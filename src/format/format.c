@@ -89,6 +89,20 @@ static const Format *next_bidder(Bidding *bidding)
     return bid ? formats[best] : NULL;
 }
 
+/* The lists have grown in scratch memory, so that their outgrown copies do not last. */
+static Tensors keep_list(Arena *arena, const Tensors *list)
+{
+    Tensor **items = list->count ? arena_copy(arena, list->items, list->count, sizeof(Tensor *)) : NULL;
+    return items ? (Tensors){items, list->count, list->count} : (Tensors){0};
+}
+
+static Inventory *keep_inventory(Arena *arena, Inventory *found)
+{
+    found->tensors = keep_list(arena, &found->tensors);
+    found->other_tensors = keep_list(arena, &found->other_tensors);
+    return arena_copy(arena, found, 1, sizeof *found);
+}
+
 /* Returns whether the format has settled the matter. If it declines the file, nothing that it found is kept. */
 static bool try_format(Probe *probe, Zip *zip)
 {
@@ -97,7 +111,7 @@ static bool try_format(Probe *probe, Zip *zip)
     Inventory found = {0};
     probe->inventory = &found;
     bool is_read = zip ? probe->format->probe_archive(probe, zip) : probe->format->probe(probe);
-    probe->inventory = found.format ? arena_copy(probe->arena, &found, 1, sizeof found) : NULL;
+    probe->inventory = found.format ? keep_inventory(probe->arena, &found) : NULL;
     if (found.format) {
         /* A reader that stops without a reason has run out of memory. */
         probe->arena->failed |= !is_read && !probe->fault.kind;

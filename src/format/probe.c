@@ -36,7 +36,7 @@ static Tensor *add_to(Probe *probe, Tensors *tensors, Tensor tensor, size_t rank
     tensor.shape = keep_shape(probe->arena, tensors, &tensor);
     tensor.scanned = !tensor.elements;
     Tensor *stored = arena_copy(probe->arena, &tensor, 1, sizeof tensor);
-    return stored && PUSH(probe->arena, tensors, stored) ? stored : NULL;
+    return stored && PUSH(probe->scratch, tensors, stored) ? stored : NULL;
 }
 
 Tensor *probe_add_tensor(Probe *probe, const char *name, const Dtype *dtype, const uint64_t *shape, size_t rank)
