@@ -15,13 +15,18 @@ enum { MOST_HELD_OPEN = 96 };
 /* With fewer files, choosing a two-stream kernel takes longer than it saves. */
 enum { FEWEST_TO_PAIR = 1000 };
 
+/* Small files are examined a few at a time: system calls in between would leave that code cold for each. */
+enum { MOST_LOADED = 16, LOADED_ALIGNMENT = 64 };
+
 /* The first files show whether the store is slow. If it is, more threads than cores wait for the rest. */
 enum { FIRST_FILES = 4, OPENERS_OF_A_SLOW_STORE = 16 };
 
 typedef struct {
     Arena scratch;
-    uint8_t *buffer;  /* two chunks */
-    Unhashed waiting; /* for a partner, in the first of them */
+    uint8_t *buffer; /* two chunks, which hold the loaded files */
+    size_t buffer_used;
+    LoadedFile loaded[MOST_LOADED];
+    size_t loaded_count;
     VEC(OpenJob) large;
     JobContext context;
 } Opener;
@@ -40,17 +45,21 @@ static void put_aside(Opener *opener, OpenJob *open)
         store_close_file(&open->file);
 }
 
-static void read_small(const Round *round, Opener *opener, const OpenJob *open)
+static void examine_loaded(const Round *round, Opener *opener)
 {
-    Unhashed whole = reading_whole(&opener->context, open, opener->buffer + (opener->waiting.job ? CHUNK_BYTES : 0));
-    if (!whole.job)
+    reading_examine(&opener->context, opener->loaded, opener->loaded_count, round->pairs);
+    opener->loaded_count = opener->buffer_used = 0;
+}
+
+static void read_small(const Round *round, Opener *opener, OpenJob *open)
+{
+    uint8_t *bytes = opener->buffer + opener->buffer_used;
+    if (!reading_load(&opener->context, open, bytes))
         return;
-    if (round->pairs && !opener->waiting.job) {
-        opener->waiting = whole;
-        return;
-    }
-    reading_hash(&opener->context, whole, opener->waiting);
-    opener->waiting = (Unhashed){0};
+    opener->loaded[opener->loaded_count++] = (LoadedFile){*open, bytes};
+    opener->buffer_used += ((size_t)open->file.size + LOADED_ALIGNMENT - 1) / LOADED_ALIGNMENT * LOADED_ALIGNMENT;
+    if (opener->loaded_count == MOST_LOADED || opener->buffer_used > CHUNK_BYTES)
+        examine_loaded(round, opener);
 }
 
 static uint8_t *new_buffer(Arena *arena, size_t chunks)
@@ -68,7 +77,7 @@ static void meet_file(void *argument, size_t worker, size_t index)
     bool is_quick = context->options->mode == MODE_QUICK;
     OpenJob open;
     if (!opener->buffer)
-        opener->buffer = new_buffer(&opener->scratch, 1U + round->pairs);
+        opener->buffer = new_buffer(&opener->scratch, 2);
     if (!opener->buffer || context->arena.failed)
         return;
     if (!is_quick && round->held >= round->most_held) {
@@ -141,8 +150,7 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
 
     Opener *first = round.openers;
     for (Opener *opener = first; opener < first + openers; opener++) {
-        if (opener->waiting.job)
-            reading_hash(&opener->context, opener->waiting, (Unhashed){0});
+        examine_loaded(&round, opener);
         job_context_end(&opener->context, tree->facts);
         for (size_t i = 0; opener != first && i < opener->large.count; i++)
             put_aside(first, &opener->large.items[i]);

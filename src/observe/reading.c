@@ -133,35 +133,36 @@ static const Fault *choose_damage(const Fault *of_probe, const Fault *of_pass)
     return of_pass->kind ? of_pass : NULL;
 }
 
-/* Ends the pass and records what was found, or why nothing was. `bytes` is the content, if it is in memory. */
-static bool record_facts(JobContext *context, Reading *reading, const uint8_t *bytes)
+/* Records why a file has no facts, if it could not be read or has changed since it was opened. */
+static bool confirm_reading(JobContext *context, Job *job, FileSource *source, FirstReading first)
 {
-    Job *job = reading->job;
-    FileSource *source = &reading->source;
-    Fault of_pass = {0};
-    pass_finish(&reading->pass, &context->arena, &of_pass);
-    FirstReading first = {bytes, &reading->sha256, &reading->parsed, job->expected};
     const char *change = source->error ? NULL : recheck_file(&context->session, source, first);
-    if (!change && of_pass.kind == FAULT_CHANGED)
-        change = "it was written to";
-
     job->file.device = source->file.device;
     job->file.inode = source->file.inode;
-    if (source->error) {
+    if (source->error)
         job_record_error(context, job, source->error);
-    } else if (change) {
+    else if (change)
         job_record_change(job, change);
-    } else {
-        const Fault *damage = choose_damage(&reading->damage, &of_pass);
-        job->file.presence = PRESENCE_READ;
-        job->file.found = (Identity){source->file.size, reading->sha256};
-        if (job->file.inventory || job->given_views)
-            job->as_read = arena_copy(&context->arena, &source->file, 1, sizeof source->file);
-        job->file.other_digests = reading->other_digests;
-        job->file.listed_digest = is_quick(context) ? source->file.advertised : NULL;
-        job->file.damage = damage ? arena_copy(&context->arena, damage, 1, sizeof *damage) : NULL;
+    return !source->error && !change;
+}
+
+static bool record_facts(JobContext *context, const Reading *reading, const Fault *of_pass)
+{
+    Job *job = reading->job;
+    const StoreFile *file = &reading->source.file;
+    if (of_pass->kind == FAULT_CHANGED) {
+        job_record_change(job, "it was written to");
+        return false;
     }
-    return job->file.presence == PRESENCE_READ;
+    const Fault *damage = choose_damage(&reading->damage, of_pass);
+    job->file.presence = PRESENCE_READ;
+    job->file.found = (Identity){file->size, reading->sha256};
+    if (job->file.inventory || job->given_views)
+        job->as_read = arena_copy(&context->arena, file, 1, sizeof *file);
+    job->file.other_digests = reading->other_digests;
+    job->file.listed_digest = is_quick(context) ? file->advertised : NULL;
+    job->file.damage = damage ? arena_copy(&context->arena, damage, 1, sizeof *damage) : NULL;
+    return true;
 }
 
 static void end(JobContext *context, Reading *reading)
@@ -183,75 +184,99 @@ static void look_for_converted_line_ends(JobContext *context, Job *job, Source *
 
 /* ---- Files that are read whole ---- */
 
-static void record_digest(JobContext *context, Unhashed whole, Digest digest)
+static size_t size_of(const LoadedFile *file)
 {
-    whole.job->file.found.sha256 = digest;
-    MemorySource memory = memory_source(whole.bytes, whole.size);
-    look_for_converted_line_ends(context, whole.job, &memory.source);
+    return (size_t)file->closed.file.size;
 }
 
-static Digest hash_alone(const JobContext *context, Unhashed whole)
+static void record_digest(JobContext *context, const LoadedFile *file, Digest digest)
+{
+    Job *job = file->closed.job;
+    if (job->file.presence != PRESENCE_READ)
+        return;
+    job->file.found.sha256 = digest;
+    MemorySource memory = memory_source(file->bytes, size_of(file));
+    look_for_converted_line_ends(context, job, &memory.source);
+}
+
+static Digest hash_alone(const JobContext *context, const LoadedFile *file)
 {
     Hasher hasher;
     if ((!context->options->no_pairing && sha256_lone_kernel() != sha256_portable_kernel()) ||
         !hasher_start(&hasher, DIGEST_SHA256))
-        return sha256_of(whole.bytes, whole.size);
-    hasher_feed(&hasher, whole.bytes, whole.size);
+        return sha256_of(file->bytes, size_of(file));
+    hasher_feed(&hasher, file->bytes, size_of(file));
     Digest digest = hasher_finish(&hasher);
-    return digest.known ? digest : sha256_of(whole.bytes, whole.size);
+    return digest.known ? digest : sha256_of(file->bytes, size_of(file));
 }
 
 /*
  * --quick confirms no digest. But where a server lists one that cannot be compared with the claim, the bytes are here
  * already, and can show a stale file of the right size as a listed digest would.
  */
-static Digest hash_to_refute(const JobContext *context, Unhashed whole)
+static Digest hash_to_refute(const JobContext *context, const LoadedFile *file)
 {
-    const Digest *listed = whole.job->file.listed_digest;
-    const Digest *expected = whole.job->expected;
+    const Digest *listed = file->closed.job->file.listed_digest;
+    const Digest *expected = file->closed.job->expected;
     if (!listed || !expected || expected->algorithm != DIGEST_SHA256 || listed->algorithm == DIGEST_SHA256)
         return (Digest){0};
-    Digest found = hash_alone(context, whole);
+    Digest found = hash_alone(context, file);
     return digest_equal(&found, expected) ? (Digest){0} : found;
 }
 
-void reading_hash(JobContext *context, Unhashed first, Unhashed second)
+static void hash_pair(JobContext *context, const LoadedFile files[2])
 {
-    if (!second.job) {
-        record_digest(context, first, is_quick(context) ? hash_to_refute(context, first) : hash_alone(context, first));
-        return;
-    }
     Sha256 a;
     Sha256 b;
     sha256_start(&a);
     sha256_start(&b);
-    sha256_feed_pair((Sha256Feed){&a, first.bytes, first.size}, (Sha256Feed){&b, second.bytes, second.size});
-    record_digest(context, first, sha256_finish(&a));
-    record_digest(context, second, sha256_finish(&b));
+    sha256_feed_pair((Sha256Feed){&a, files[0].bytes, size_of(&files[0])},
+                     (Sha256Feed){&b, files[1].bytes, size_of(&files[1])});
+    record_digest(context, &files[0], sha256_finish(&a));
+    record_digest(context, &files[1], sha256_finish(&b));
 }
 
-static void examine_whole(JobContext *context, Reading *reading, const uint8_t *bytes, size_t size)
-{
-    MemorySource memory = memory_source(bytes, size);
-    parse(context, reading, &memory.source, bytes);
-    if (!is_quick(context))
-        add_consumers(context, reading);
-    if (reading->pass.feedings.count)
-        start_pass(reading);
-    if (reading->pass.section_count)
-        pass_feed(reading->pass.sections, bytes, size);
-}
-
-Unhashed reading_whole(JobContext *context, const OpenJob *open, uint8_t *buffer)
+static void examine_whole(JobContext *context, const LoadedFile *file)
 {
     Reading reading;
-    begin(context, &reading, open);
-    size_t size = (size_t)open->file.size;
-    if (file_source_read(&reading.source, (ByteRange){0, size}, buffer))
-        examine_whole(context, &reading, buffer, size);
-    bool is_read = record_facts(context, &reading, buffer);
+    begin(context, &reading, &file->closed);
+    MemorySource memory = memory_source(file->bytes, size_of(file));
+    parse(context, &reading, &memory.source, file->bytes);
+    if (!is_quick(context))
+        add_consumers(context, &reading);
+    if (reading.pass.feedings.count)
+        start_pass(&reading);
+    if (reading.pass.section_count)
+        pass_feed(reading.pass.sections, file->bytes, size_of(file));
+    Fault of_pass = {0};
+    pass_finish(&reading.pass, &context->arena, &of_pass);
+    record_facts(context, &reading, &of_pass);
     end(context, &reading);
-    return is_read ? (Unhashed){open->job, buffer, size} : (Unhashed){0};
+}
+
+bool reading_load(JobContext *context, OpenJob *open, uint8_t *buffer)
+{
+    static const Digest not_yet;
+    static const Spans none;
+    FileSource source;
+    file_source_start(&source, &open->file, context->options);
+    file_source_read(&source, (ByteRange){0, open->file.size}, buffer);
+    FirstReading first = {buffer, &not_yet, &none, open->job->expected};
+    bool is_loaded = confirm_reading(context, open->job, &source, first);
+    store_close_file(&source.file);
+    open->file = source.file;
+    return is_loaded;
+}
+
+void reading_examine(JobContext *context, const LoadedFile *files, size_t count, bool pairs)
+{
+    const LoadedFile *last = files + count;
+    for (const LoadedFile *file = files; file < last; file++)
+        examine_whole(context, file);
+    for (; pairs && last - files >= 2; files += 2)
+        hash_pair(context, files);
+    for (; files < last; files++)
+        record_digest(context, files, is_quick(context) ? hash_to_refute(context, files) : hash_alone(context, files));
 }
 
 /* ---- Files that are read in sections ---- */
@@ -311,7 +336,10 @@ bool reading_finish(JobContext *context, Reading *reading)
         if (reading->pass.section_count)
             return false;
     }
-    if (record_facts(context, reading, NULL)) {
+    Fault of_pass = {0};
+    pass_finish(&reading->pass, &context->arena, &of_pass);
+    FirstReading first = {NULL, &reading->sha256, &reading->parsed, job->expected};
+    if (confirm_reading(context, job, &reading->source, first) && record_facts(context, reading, &of_pass)) {
         record_pieces(context, reading);
         look_for_converted_line_ends(context, job, &reading->source.source);
         store_fail_if_own_trouble(&context->arena, reading->source.error);

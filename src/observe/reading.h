@@ -10,18 +10,17 @@
 /* Whether the file is small enough to be parsed and hashed from a single read. */
 bool reading_is_whole(const OpenJob *open);
 
-/* Such a file, once it has been read and closed and only lacks its SHA-256. */
+/* Such a file, once it has been read and closed. */
 typedef struct {
-    Job *job; /* NULL for none */
+    OpenJob closed;
     const uint8_t *bytes;
-    size_t size;
-} Unhashed;
+} LoadedFile;
 
-/* Reads, checks and closes such a file. Its bytes are left in `buffer`, of CHUNK_BYTES, for reading_hash. */
-Unhashed reading_whole(JobContext *context, const OpenJob *open, uint8_t *buffer);
+/* Reads and closes such a file. Returns false, having recorded why, if it could not be read or has changed. */
+bool reading_load(JobContext *context, OpenJob *open, uint8_t *buffer);
 
-/* Hashes one file, or two at once. */
-void reading_hash(JobContext *context, Unhashed first, Unhashed second);
+/* Parses, checks and hashes such files: two at once, with `pairs`. */
+void reading_examine(JobContext *context, const LoadedFile *files, size_t count, bool pairs);
 
 /* Any other file, whose sections are then read through observe/section.h. Must not move once started. */
 typedef struct {
