@@ -18,20 +18,6 @@ typedef struct {
     Map without_digests;        /* those that were read, and found to have none */
 } Chooser;
 
-typedef struct {
-    Arena *arena;
-    const uint8_t *bytes;
-    size_t length;
-    FoundManifest *loaded;
-} Parse;
-
-static void parse(void *context)
-{
-    Parse *work = context;
-    FoundManifest *loaded = work->loaded;
-    loaded->manifest = manifest_load(work->arena, loaded->path, work->bytes, work->length, &loaded->fault);
-}
-
 /* A manifest that was found, not named, is a file of the release: it gets no more trust than the others. */
 static const Node *find_file(Tree *tree, const char *name, Fault *fault)
 {
@@ -61,15 +47,15 @@ static bool has_digests(const FoundManifest *loaded)
 static FoundManifest load_file(Chooser *chooser, const char *name)
 {
     FoundManifest loaded = {.path = path_join(chooser->arena, chooser->folder, name)};
-    Parse work = {.arena = chooser->arena, .loaded = &loaded};
+    size_t length = 0;
     const Node *node = find_file(chooser->tree, name, &loaded.fault);
-    work.bytes = node ? tree_read_file(chooser->tree, node, LIMIT_MANIFEST_BYTES, &work.length, &loaded.fault) : NULL;
-    /* Parsing takes one thread, and a release of many folders can use the others meanwhile. */
-    if (work.bytes && chooser->lists_ahead)
-        tree_list_during(chooser->tree, parse, &work);
-    else if (work.bytes)
-        parse(&work);
-    arena_release(chooser->tree->arena, work.bytes);
+    const uint8_t *bytes =
+        node ? tree_read_file(chooser->tree, node, LIMIT_MANIFEST_BYTES, &length, &loaded.fault) : NULL;
+    if (bytes && chooser->lists_ahead)
+        tree_start_listing(chooser->tree);
+    if (bytes)
+        loaded.manifest = manifest_load(chooser->arena, loaded.path, bytes, length, &loaded.fault);
+    arena_release(chooser->tree->arena, bytes);
     chooser->lists_ahead = false;
     if (!is_broken(&loaded) && !has_digests(&loaded))
         map_add(chooser->arena, &chooser->without_digests, name);

@@ -143,6 +143,7 @@ void read_files(Tree *tree, Job *const *jobs, size_t count)
         arena_discard(&scratch, tree->facts);
         return;
     }
+    tree_stop_listing(tree);
     store_end_session(&tree->session);
     for (size_t i = 0; i < openers; i++)
         job_context_start(&round.openers[i].context, tree->store, options);

@@ -78,6 +78,7 @@ int tree_open(Tree *tree, Arena *arena, const Options *options, const char *loca
 
 void tree_close(Tree *tree)
 {
+    tree_stop_listing(tree);
     store_end_session(&tree->session);
     store_close(tree->store);
     *tree = (Tree){0};

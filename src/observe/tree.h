@@ -8,6 +8,8 @@
 #include "base/limit.h"
 #include "model/facts.h"
 #include "model/options.h"
+#include "observe/list_ahead.h"
+#include "observe/list_folder.h"
 #include "store/store.h"
 
 /* Must not move once open. */
@@ -19,6 +21,7 @@ typedef struct {
     StoreSession session; /* of the thread that resolves paths */
     size_t workers;
     Node root;
+    ListAhead *ahead; /* or NULL */
     const char *real_root;
     const char *repository; /* of the Hugging Face cache that holds the root, or NULL */
     Map asked;   /* where the store has no listing: by path, the node, or the root for one that is not there */
@@ -49,16 +52,16 @@ Lookup tree_resolve_named(Tree *tree, const char *path);
 /* Lists a folder, unless that is done, together with its neighbours: a release tends to have many alike. */
 void tree_list(Tree *tree, Node *folder);
 
-/* Does a piece of work on one thread while the others list the root's folders, if they are many. */
-void tree_list_during(Tree *tree, void (*work)(void *context), void *context);
+/* Has the other workers list the root's folders, if they are many, while this thread parses and binds. */
+void tree_start_listing(Tree *tree);
+
+/* Before anything else that needs the workers. What is left unlisted is listed when it is asked for. */
+void tree_stop_listing(Tree *tree);
 
 /* Returns 0, or an error of the store. */
 int tree_measure(Tree *tree, const Node *file, uint64_t *size);
 
 /* The whole of a file, or NULL with a fault. */
 const uint8_t *tree_read_file(Tree *tree, const Node *file, Limit limit, size_t *length, Fault *fault);
-
-/* Folders of tools, which are no part of a release and can be huge. */
-bool is_tool_folder(const char *name);
 
 #endif
