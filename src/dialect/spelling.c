@@ -158,6 +158,13 @@ static SpeltDigest read_prefix(const char *text, const HashKind *stated)
 
 SpeltDigest digest_spelt(const char *text, const HashKind *stated)
 {
+    /* Nearly all are plain SHA-256, and a manifest may have a million. */
+    const HashKind *sha256 = hash_kind(DIGEST_SHA256);
+    Digest plain = {.known = true};
+    if (text && (!stated || stated == sha256) && strnlen(text, DIGEST_DIGITS + 1) == DIGEST_DIGITS &&
+        decode_hex(text, DIGEST_DIGITS, plain.bytes) == DIGEST_BYTES)
+        return (SpeltDigest){.hash = sha256, .digits = text, .is_whole = true, .digest = plain};
+
     SpeltDigest spelt = read_prefix(text ? text : "", stated);
     size_t length = strcspn(spelt.digits, BLANKS);
     const char *rest = spelt.digits + length + strspn(spelt.digits + length, BLANKS);

@@ -6,18 +6,6 @@
 #include "names/classify.h"
 #include "names/stem.h"
 
-File *untaken_file(const FolderItem *item)
-{
-    File *file = item ? item->file : NULL;
-    return file && file->presence == PRESENCE_READ && !file->model ? file : NULL;
-}
-
-Model *model_led_by(const FolderItem *item)
-{
-    Model *model = item->file ? item->file->model : NULL;
-    return model && model->lead == item->file ? model : NULL;
-}
-
 const Doc *folder_document(const Folder *folder, const char *name)
 {
     const FolderItem *item = folder_item(folder, name);

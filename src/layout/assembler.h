@@ -15,12 +15,23 @@ typedef struct {
     const char *name;
     bool (*bid)(const Folder *folder); /* NULL to see every folder */
     void (*assemble)(Assembler *assembler, const Folder *folder);
+    bool takes_plain_files; /* of no known content, under a name that classify() makes nothing of */
 } Layout;
 
 /* The item's file, if it was read and no model has taken it. `item` may be NULL. */
-File *untaken_file(const FolderItem *item);
+static inline File *untaken_file(const FolderItem *item)
+{
+    File *file = item ? item->file : NULL;
+    return file && file->presence == PRESENCE_READ && !file->model ? file : NULL;
+}
+
 /* The model that the item's file is the lead of, or NULL. */
-Model *model_led_by(const FolderItem *item);
+static inline Model *model_led_by(const FolderItem *item)
+{
+    Model *model = item->file ? item->file->model : NULL;
+    return model && model->lead == item->file ? model : NULL;
+}
+
 /* The parsed document of that name in the folder, or NULL. */
 const Doc *folder_document(const Folder *folder, const char *name);
 /* Whether a file in the folder is named like a model, listed in the manifest or not. */

@@ -38,6 +38,27 @@ static const Layout *const layouts[] = {
 #undef X
 };
 
+typedef VEC(const Folder *) FolderList;
+
+/* As a dataset has by the thousand. */
+static bool holds_only_plain_files(const Folder *folder)
+{
+    EACH (const FolderItem, item, folder) {
+        const File *file = item->file;
+        if (!file || file->inventory || file->config || file->name.traits || file->role != ROLE_OTHER)
+            return false;
+    }
+    return true;
+}
+
+static void offer_folders(Plan *plan, const Layout *layout, const FolderList *folders)
+{
+    Assembler assembler = {.arena = plan->arena, .plan = plan, .layout = layout->name};
+    for (size_t i = 0; i < folders->count && !plan->arena->failed; i++)
+        if (!layout->bid || layout->bid(folders->items[i]))
+            layout->assemble(&assembler, folders->items[i]);
+}
+
 void layout_assemble(Plan *plan)
 {
     if (plan->options->mode == MODE_MANIFEST_ONLY || plan->release->is_assembled || plan->arena->failed)
@@ -45,11 +66,14 @@ void layout_assemble(Plan *plan)
     plan->release->is_assembled = true;
     plan_read_surroundings(plan);
     /* Layouts may list further folders, which hold nothing that was read. */
-    size_t folders = plan->folders.count;
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        Assembler assembler = {.arena = plan->arena, .plan = plan, .layout = layouts[i]->name};
-        for (size_t at = 0; at < folders && !plan->arena->failed; at++)
-            if (!layouts[i]->bid || layouts[i]->bid(plan->folders.items[at]))
-                layouts[i]->assemble(&assembler, plan->folders.items[at]);
+    FolderList all = {0};
+    FolderList telling = {0};
+    RESERVE(plan->arena, &all, plan->folders.count);
+    for (size_t i = 0; i < plan->folders.count; i++) {
+        PUSH(plan->arena, &all, plan->folders.items[i]);
+        if (!holds_only_plain_files(plan->folders.items[i]))
+            PUSH(plan->arena, &telling, plan->folders.items[i]);
     }
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        offer_folders(plan, layouts[i], layouts[i]->takes_plain_files ? &all : &telling);
 }

@@ -1,6 +1,7 @@
 /* From entries to bound entries: each claim gets its file, and each file that names others gets those too. */
 #include "base/path.h"
 #include "names/classify.h"
+#include "observe/folders.h"
 #include "observe/plan.h"
 #include "observe/signed_files.h"
 
@@ -349,11 +350,16 @@ void plan_observe(Plan *plan, const Manifest *manifest)
     if (plan->options->mode != MODE_MANIFEST_ONLY && !plan->jobs.count) {
         size_t claims = count_claims(manifest);
         map_reserve(plan->arena, &plan->jobs_by_path, claims);
+        map_reserve(plan->arena, &plan->folders_by_path, claims / 2);
         RESERVE(plan->arena, &plan->jobs, claims);
         RESERVE(plan->arena, &plan->release->files, claims);
     }
-    for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++)
+    for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++) {
         bind_entry(&binder, manifest->entries.items[i]);
+        /* The listing is in cache now. Without one, a folder is known only once all its files have been asked for. */
+        if (!plan->release->lacks_listing)
+            plan_enter_files(plan);
+    }
     if (plan->options->mode == MODE_MANIFEST_ONLY || plan->arena->failed)
         return;
     plan_request_signed(plan);

@@ -60,11 +60,11 @@ static bool is_directly_in(const Folder *folder, const char *path, const char *n
     return strlen(folder->path) == length && memcmp(folder->path, path, length) == 0;
 }
 
-static void enter_files(Plan *plan, size_t first)
+void plan_enter_files(Plan *plan)
 {
-    Folder *folder = NULL;
-    for (size_t i = first; i < plan->jobs.count; i++) {
-        File *file = &plan->jobs.items[i]->file;
+    for (; plan->jobs_entered < plan->jobs.count; plan->jobs_entered++) {
+        File *file = &plan->jobs.items[plan->jobs_entered]->file;
+        const Folder *folder = plan->jobs_entered ? plan->jobs.items[plan->jobs_entered - 1]->file.folder : NULL;
         const char *name = path_basename(file->path);
         if (!folder || !is_directly_in(folder, file->path, name))
             folder = plan_folder(plan, path_dirname(plan->arena, file->path));
@@ -72,7 +72,17 @@ static void enter_files(Plan *plan, size_t first)
         if (item)
             item->file = file;
         file->folder = folder;
-        if (folder && file->listing && role_holds_weights(file->role))
+    }
+}
+
+static void mark_listed_models(Plan *plan)
+{
+    for (size_t i = 0; i < plan->jobs.count; i++) {
+        const File *file = &plan->jobs.items[i]->file;
+        Folder *folder = file->folder && file->listing && role_holds_weights(file->role)
+                             ? map_get(&plan->folders_by_path, file->folder->path)
+                             : NULL;
+        if (folder)
             folder->has_listed_model = true;
     }
 }
@@ -98,13 +108,13 @@ static void request_documents(Plan *plan, const Folder *folder)
 
 void plan_read_surroundings(Plan *plan)
 {
-    map_reserve(plan->arena, &plan->folders_by_path, plan->jobs.count / 2);
-    enter_files(plan, 0);
+    plan_enter_files(plan);
+    mark_listed_models(plan);
     size_t asked_for = plan->jobs.count;
     for (size_t i = 0; i < plan->folders.count; i++)
         if (holds_model(plan->folders.items[i]))
             request_documents(plan, plan->folders.items[i]);
     if (plan->jobs.count > asked_for)
         plan_read(plan);
-    enter_files(plan, asked_for);
+    plan_enter_files(plan);
 }

@@ -7,7 +7,9 @@
 
 /* The listing at a path, made once; NULL if no folder that can be listed is there. */
 Folder *plan_folder(Plan *plan, const char *path);
-/* Enters each file into its folder, then reads the documents that lie beside a model though nothing asked for them. */
+/* Enters each new job's file into its folder. */
+void plan_enter_files(Plan *plan);
+/* Does so, then reads the documents that lie beside a model though nothing asked for them. */
 void plan_read_surroundings(Plan *plan);
 
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     Map first_claims;           /* by path, where the entries are observed only a part at a time */
     Map unselected_claims;      /* by path: they still hold for a file that a selected entry names */
     Jobs jobs;
+    size_t jobs_entered; /* into their folders */
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */
     Map folders_by_path;
