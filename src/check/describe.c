@@ -93,15 +93,13 @@ static FileResult describe_file(Arena *arena, const Binding *binding)
         .expected_bytes = claim->bytes,
         .lacks_digest = !claim->digest.known && !claim->digest_is_malformed,
     };
-    if (claim->digest.algorithm == DIGEST_SHA256)
-        result.expected_sha256 = claim->digest;
-    else
-        result.expected_other = arena_copy(arena, &claim->digest, 1, sizeof(Digest));
     const File *file = binding->file;
-    if (!file || file->presence != PRESENCE_READ)
+    bool is_read = file && file->presence == PRESENCE_READ;
+    result_set_digests(arena, &result, &claim->digest, is_read ? &file->found.sha256 : &(Digest){0});
+    if (!is_read)
         return result;
     result.bytes = count_of(file->found.bytes);
-    result.sha256 = file->found.sha256;
+
     if (file->other_digests)
         result.other_digests = arena_copy(arena, file->other_digests, DIGEST_ALGORITHM_COUNT, sizeof(Digest));
     result.format = file->inventory ? file->inventory->format_name : NULL;

@@ -34,8 +34,8 @@ void check_undeclared(Recorder *recorder)
     Undeclared others = {0};
     EACH (const EntryResult, result, &recorder->report->results) {
         EACH (const FileResult, file, &result->files) {
-            if (!result->left_out && file->expected_other && file->expected_other->known)
-                add_weak(recorder->arena, &by_algorithm[file->expected_other->algorithm], result, file);
+            if (!result->left_out && file->expected && file->expected->algorithm != DIGEST_SHA256)
+                add_weak(recorder->arena, &by_algorithm[file->expected->algorithm], result, file);
             if (result->left_out || !file->lacks_digest)
                 continue;
             const char *path = file->path ? file->path : result->name;

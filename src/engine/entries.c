@@ -123,10 +123,10 @@ bool ckptcheck_file_expected_bytes(const ckptcheck_file *file, uint64_t *bytes)
 
 const uint8_t *ckptcheck_file_sha256(const ckptcheck_file *file)
 {
-    return give_sha256(&file_of(file)->sha256);
+    return give_sha256(result_digest(file_of(file), DIGEST_SHA256));
 }
 
 const uint8_t *ckptcheck_file_expected_sha256(const ckptcheck_file *file)
 {
-    return give_sha256(&file_of(file)->expected_sha256);
+    return give_sha256(result_expected_sha256(file_of(file)));
 }

@@ -74,7 +74,7 @@ static void read_other_digests(const FieldReader *reader, Arena *kept, const Doc
     const Doc *other = doc_get(doc, "other_digest");
     if (other) {
         Digest expected = field_digest(reader, other, "expected", field_algorithm(reader, other, "algorithm"));
-        file->expected_other = arena_copy(kept, &expected, 1, sizeof expected);
+        file->expected = arena_copy(kept, &expected, 1, sizeof expected);
     }
     Digest *digests = doc_get(more, "digests") ? NEW_ARRAY(kept, Digest, DIGEST_ALGORITHM_COUNT) : NULL;
     for (DigestAlgorithm algorithm = 0; digests && algorithm < DIGEST_ALGORITHM_COUNT; algorithm++)
@@ -103,15 +103,17 @@ static FileResult read_file(const FieldReader *reader, Arena *kept, const Doc *d
         .sha256_line = field_line(reader, more, "sha256_line"),
         .expected_bytes = field_count(reader, doc, "expected_bytes"),
         .bytes = field_count(reader, doc, "bytes"),
-        .expected_sha256 = field_digest(reader, doc, "expected_sha256", DIGEST_SHA256),
-        .sha256 = field_digest(reader, doc, "sha256", DIGEST_SHA256),
+
         .weights_sha256 = read_weights_digest(reader, kept, more),
         .lacks_digest = field_flag(reader, more, "lacks_digest"),
         .digest_matches = field_flag(reader, more, "digest_matches"),
         .digest_is_listed = doc_get(doc, "digest_listed") && field_flag(reader, doc, "digest_listed"),
     };
+    Digest expected = field_digest(reader, doc, "expected_sha256", DIGEST_SHA256);
+    Digest sha256 = field_digest(reader, doc, "sha256", DIGEST_SHA256);
+    result_set_digests(kept, &file, &expected, &sha256);
     read_other_digests(reader, kept, doc, more, &file);
-    if ((file.bytes.known && !file.path) || ((file.sha256.known || file.other_digests) && !file.bytes.known))
+    if ((file.bytes.known && !file.path) || ((file.sha256 || file.other_digests) && !file.bytes.known))
         field_refuse(reader, doc, "files");
     const Doc *pointer = doc_get(doc, "lfs_pointer");
     if (pointer) {

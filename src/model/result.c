@@ -47,15 +47,31 @@ const ColumnValue *result_value(const EntryResult *result, const Column *column)
     return NULL;
 }
 
+static const Digest unknown_digest;
+
 const Digest *result_expected_digest(const FileResult *file)
 {
-    return file->expected_other ? file->expected_other : &file->expected_sha256;
+    return file->expected ? file->expected : &unknown_digest;
+}
+
+const Digest *result_expected_sha256(const FileResult *file)
+{
+    return file->expected && file->expected->algorithm == DIGEST_SHA256 ? file->expected : &unknown_digest;
 }
 
 const Digest *result_digest(const FileResult *file, DigestAlgorithm algorithm)
 {
-    static const Digest unknown;
     if (algorithm == DIGEST_SHA256)
-        return &file->sha256;
-    return file->other_digests ? &file->other_digests[algorithm] : &unknown;
+        return file->sha256 ? file->sha256 : &unknown_digest;
+    return file->other_digests ? &file->other_digests[algorithm] : &unknown_digest;
+}
+
+void result_set_digests(Arena *arena, FileResult *file, const Digest *expected, const Digest *sha256)
+{
+    if (expected->known)
+        file->expected = arena_copy(arena, expected, 1, sizeof *expected);
+    if (digest_equal(expected, sha256))
+        file->sha256 = file->expected;
+    else if (sha256->known)
+        file->sha256 = arena_copy(arena, sha256, 1, sizeof *sha256);
 }

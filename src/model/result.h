@@ -69,10 +69,9 @@ typedef struct {
     Trust trust;
     uint32_t line, sha256_line; /* of the manifest */
     Count expected_bytes, bytes;
-    Digest expected_sha256, sha256;
-    const Digest *expected_other; /* what is declared instead of a SHA-256, or NULL */
-    const Digest *other_digests;  /* as computed, by DigestAlgorithm; or NULL */
-    bool lacks_digest;            /* none is declared, not even a malformed one */
+    const Digest *expected, *sha256; /* or NULL; one copy where they are equal */
+    const Digest *other_digests;     /* as computed, by DigestAlgorithm; or NULL */
+    bool lacks_digest;               /* none is declared, not even a malformed one */
     bool digest_matches;
     bool digest_is_listed; /* a server lists the declared one, and the file was not hashed */
     const Digest *pointee; /* what a Git LFS pointer points at, or NULL */
@@ -125,7 +124,11 @@ const char *verdict_name(Verdict verdict);
 
 /* What is declared for the file, and what was computed in an algorithm. Either may be unknown. */
 const Digest *result_expected_digest(const FileResult *file);
+const Digest *result_expected_sha256(const FileResult *file);
 const Digest *result_digest(const FileResult *file, DigestAlgorithm algorithm);
+
+/* Keeps copies of the two, so far as they say anything. */
+void result_set_digests(Arena *arena, FileResult *file, const Digest *expected, const Digest *sha256);
 
 /* The entry's first file of that role, or NULL. */
 const FileResult *result_file(const EntryResult *result, Role role);

@@ -169,7 +169,7 @@ static void put_file(FILE *out, const FileResult *file)
     bool matches = found && (digest_equal(declared, found) || (file->digest_matches && !file->pointee));
     put_element(out, "<tr><td>", file->path ? file->path : role_name(file->role), "");
     fprintf(out, "<td class=number>%s<td>", file->bytes.known ? show_grouped(file->bytes.value).text : "-");
-    if (file->expected_other)
+    if (declared->algorithm != DIGEST_SHA256)
         fprintf(out, "<small>%s instead:</small> ", digest_algorithm_name(declared->algorithm));
     if (found)
         fprintf(out, "<code>%s</code> %s", show_digest(found).text,

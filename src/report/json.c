@@ -10,16 +10,16 @@ static void write_file(JsonWriter *writer, const FileResult *file)
     json_string(writer, "role", role_name(file->role));
     json_count(writer, "expected_bytes", file->expected_bytes);
     json_count(writer, "bytes", file->bytes);
-    json_digest(writer, "expected_sha256", &file->expected_sha256);
-    json_digest(writer, "sha256", &file->sha256);
+    json_digest(writer, "expected_sha256", result_expected_sha256(file));
+    json_digest(writer, "sha256", result_digest(file, DIGEST_SHA256));
     json_string(writer, "format", file->format);
     if (file->digest_is_listed)
         json_bool(writer, "digest_listed", true);
-    if (file->expected_other) {
+    if (file->expected && file->expected->algorithm != DIGEST_SHA256) {
         json_open(writer, "other_digest", '{');
-        json_string(writer, "algorithm", digest_algorithm_name(file->expected_other->algorithm));
-        json_digest(writer, "expected", file->expected_other);
-        json_digest(writer, "found", result_digest(file, file->expected_other->algorithm));
+        json_string(writer, "algorithm", digest_algorithm_name(file->expected->algorithm));
+        json_digest(writer, "expected", file->expected);
+        json_digest(writer, "found", result_digest(file, file->expected->algorithm));
         json_close(writer, '}');
     }
     if (file->pointee) {

@@ -88,7 +88,7 @@ static void put_digests(FILE *out, const Report *report, Style style)
     size_t count = 0;
     EACH (const EntryResult, result, &report->results) {
         EACH (const FileResult, file, &result->files) {
-            if (!file->sha256.known || file->pointee)
+            if (!file->sha256 || file->pointee)
                 continue;
             if (!count++)
                 fputs("\n### Files as read\n\n| file | bytes | SHA-256 |\n|---|--:|---|\n", out);
@@ -96,7 +96,7 @@ static void put_digests(FILE *out, const Report *report, Style style)
                 continue;
             fputs("| ", out);
             put_text(out, file->path);
-            fprintf(out, " | %s | `%s` |\n", show_grouped(file->bytes.value).text, show_digest(&file->sha256).text);
+            fprintf(out, " | %s | `%s` |\n", show_grouped(file->bytes.value).text, show_digest(file->sha256).text);
         }
     }
     if (count > MOST_DIGESTS && !style.verbose)

@@ -186,7 +186,7 @@ static void put_computed_digests(FILE *out, const Report *report, Style style)
     EACH (const EntryResult, result, &report->results) {
         EACH (const FileResult, file, &result->files) {
             bool is_worth_showing = !result_expected_digest(file)->known && !report->lacks_manifest;
-            if (!file->sha256.known || !(is_worth_showing || style.verbose))
+            if (!file->sha256 || !(is_worth_showing || style.verbose))
                 continue;
             if (!count++)
                 put_inked(out, style, INK_BOLD,
@@ -195,7 +195,7 @@ static void put_computed_digests(FILE *out, const Report *report, Style style)
                 continue;
             fputs("  ", out);
             put_first_column(out, file->path, TERMINAL_WIDTH - DIGEST_DIGITS - 4);
-            fprintf(out, "  %s\n", show_digest(&file->sha256).text);
+            fprintf(out, "  %s\n", show_digest(file->sha256).text);
         }
     }
     if (count > MOST_LISTED && !style.verbose)
