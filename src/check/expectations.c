@@ -64,6 +64,8 @@ void check_expectations(Recorder *recorder)
 {
     const Options *options = recorder->options;
     check_expected_entries(recorder);
+    if (!options->expect_step.known && !options->scale_key && !options->step_key)
+        return;
     bool has_model = false;
     EACH (EntryResult, result, &recorder->report->results) {
         if (result->left_out || !result_file(result, ROLE_CHECKPOINT))
@@ -71,7 +73,7 @@ void check_expectations(Recorder *recorder)
         has_model = true;
         check_expected_step(recorder, result);
     }
-    if (!has_model && (options->expect_step.known || options->scale_key || options->step_key))
+    if (!has_model)
         record_finding(recorder, NULL, (Site){0}, RULE_EXPECTATION_UNMET,
                        "an option asks about a scale or a step, but no checked entry has a checkpoint");
 }

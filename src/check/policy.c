@@ -91,8 +91,11 @@ static void gather(Arena *arena, Report *report, const Findings *findings, Sever
 void policy_apply(Arena *arena, const Options *options, Report *report)
 {
     Summary *summary = &report->summary;
-    EACH (EntryResult, result, &report->results)
+    size_t entry_findings = 0;
+    EACH (EntryResult, result, &report->results) {
         judge_entry(options, result, summary);
+        entry_findings += result->findings.count;
+    }
     bool has_failure = settle_findings(options, &report->release_findings) || summary->entries[VERDICT_FAIL];
     /* A shard may have nothing to check; the merge sees whether any had. */
     bool has_verified = summary->entries[VERDICT_PASS] || report->shard || report->is_outside_releases;
@@ -102,8 +105,8 @@ void policy_apply(Arena *arena, const Options *options, Report *report)
     report->strict = options->strict;
 
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        EACH (const EntryResult, result, &report->results)
-            gather(arena, report, &result->findings, (Severity)severity);
+        for (size_t i = 0; entry_findings && i < report->results.count; i++)
+            gather(arena, report, &report->results.items[i].findings, (Severity)severity);
         gather(arena, report, &report->release_findings, (Severity)severity);
     }
 }

@@ -13,9 +13,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool (*bid)(const Folder *folder); /* NULL to see every folder */
+    bool (*bid)(const Folder *folder); /* NULL to see every folder that has a known content or a telling name in it */
     void (*assemble)(Assembler *assembler, const Folder *folder);
-    bool takes_plain_files; /* of no known content, under a name that classify() makes nothing of */
 } Layout;
 
 /* The item's file, if it was read and no model has taken it. `item` may be NULL. */

@@ -91,6 +91,8 @@ void layout_release(Plan *plan)
         release->models.items[i]->is_reported = false;
     EACH (BoundEntry, bound, &release->entries)
         attach_own(&assembler, bound);
+    if (!release->models.count)
+        return;
     EACH (BoundEntry, bound, &release->entries)
         if (!bound->skip)
             attach_by_lead(plan->arena, bound);

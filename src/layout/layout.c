@@ -66,14 +66,10 @@ void layout_assemble(Plan *plan)
     plan->release->is_assembled = true;
     plan_read_surroundings(plan);
     /* Layouts may list further folders, which hold nothing that was read. */
-    FolderList all = {0};
-    FolderList telling = {0};
-    RESERVE(plan->arena, &all, plan->folders.count);
-    for (size_t i = 0; i < plan->folders.count; i++) {
-        PUSH(plan->arena, &all, plan->folders.items[i]);
+    FolderList folders = {0};
+    for (size_t i = 0; i < plan->folders.count; i++)
         if (!holds_only_plain_files(plan->folders.items[i]))
-            PUSH(plan->arena, &telling, plan->folders.items[i]);
-    }
+            PUSH(plan->arena, &folders, plan->folders.items[i]);
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
-        offer_folders(plan, layouts[i], layouts[i]->takes_plain_files ? &all : &telling);
+        offer_folders(plan, layouts[i], &folders);
 }

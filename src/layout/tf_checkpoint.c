@@ -64,4 +64,4 @@ static void assemble(Assembler *assembler, const Folder *folder)
     }
 }
 
-const Layout layout_tf_checkpoint = {.name = "TensorFlow checkpoint", .assemble = assemble, .takes_plain_files = true};
+const Layout layout_tf_checkpoint = {.name = "TensorFlow checkpoint", .assemble = assemble};

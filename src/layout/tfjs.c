@@ -45,4 +45,4 @@ static void assemble(Assembler *assembler, const Folder *folder)
     model_finish(assembler, roll.model);
 }
 
-const Layout layout_tfjs = {.name = "TensorFlow.js", .assemble = assemble, .takes_plain_files = true};
+const Layout layout_tfjs = {.name = "TensorFlow.js", .assemble = assemble};

@@ -44,6 +44,7 @@ typedef enum {
     NAME_MAY_NAME_DATA = 1 << 26, /* other files may be its data, and are read after it */
     NAME_MARKS_MODEL = 1 << 27,   /* no model by its name, but a sign that its folder holds one */
     NAME_VOCABULARY = 1 << 28,    /* a document that gives or names token ids */
+    NAME_MAY_BE_PART = 1 << 29,   /* of a model, though it has no ending */
 } NameTrait;
 
 typedef struct {

@@ -39,6 +39,7 @@ static const NameRule rules[] = {
      WORDS("part", "partial", "crdownload", "download", "incomplete", "aria2", "filepart")},
     {AS_ANY_WORD, NAME_SAYS_MODEL, WORDS("model", "weights")},
     {AS_ANY_PART, NAME_HINTS_AT_MODEL, WORDS("model", "weight", "checkpoint", "ckpt")},
+    {AS_ANY_PART, NAME_MAY_BE_PART, WORDS(".data-", "-shard")},
     {AS_STEM, NAME_USUAL_MODEL,
      WORDS("model", "pytorch_model", "adapter_model", "tf_model", "flax_model", "diffusion_pytorch_model", "weights",
            "checkpoint")},

@@ -352,6 +352,7 @@ void plan_observe(Plan *plan, const Manifest *manifest)
         map_reserve(plan->arena, &plan->jobs_by_path, claims);
         map_reserve(plan->arena, &plan->folders_by_path, claims / 2);
         RESERVE(plan->arena, &plan->jobs, claims);
+        RESERVE(plan->arena, &plan->pending, claims);
         RESERVE(plan->arena, &plan->release->files, claims);
     }
     for (size_t i = 0; i < manifest->entries.count && !plan->arena->failed; i++) {

@@ -1,7 +1,4 @@
-/*
- * Threads that list a folder's folders from the last to the first, while their owner, who follows a manifest that is
- * usually sorted, lists from the first as it needs them. They stop where the two meet.
- */
+/* Threads that list a folder's folders, in order, while their owner does other work. */
 #ifndef CKPTCHECK_OBSERVE_LIST_AHEAD_H
 #define CKPTCHECK_OBSERVE_LIST_AHEAD_H
 
@@ -10,11 +7,11 @@
 
 typedef struct ListAhead ListAhead;
 
-/* NULL when out of memory. Until it is stopped, the owner may look into one of those folders only by reserving it. */
+/* NULL when out of memory. Until it is stopped, the owner must await one of those folders before it looks into it. */
 ListAhead *list_ahead_start(Arena *arena, Store *store, const Options *options, Node *parent, size_t threads);
 
-/* Keeps the threads off one of the parent's children, and those before it. Returns false if it is too late for that. */
-bool list_ahead_reserve(ListAhead *ahead, const Node *child);
+/* Returns once the threads have no more to do with that child. Meanwhile the caller lists too, through its session. */
+void list_ahead_await(ListAhead *ahead, StoreSession *session, const Node *child);
 
 /* Hands what was listed to `arena`. */
 void list_ahead_stop(ListAhead *ahead, Arena *arena);

@@ -67,10 +67,9 @@ void tree_stop_listing(Tree *tree)
 void tree_list(Tree *tree, Node *folder)
 {
     Node *parent = folder->parent;
-    bool is_reserved = tree->ahead && parent == &tree->root && list_ahead_reserve(tree->ahead, folder);
-    if (parent == &tree->root && !is_reserved)
-        tree_stop_listing(tree);
-    if (!folder->is_listed && !is_reserved && parent && !parent->children_were_offered) {
+    if (tree->ahead && parent == &tree->root) {
+        list_ahead_await(tree->ahead, &tree->session, folder);
+    } else if (!folder->is_listed && parent && !parent->children_were_offered) {
         parent->children_were_offered = true;
         list_in_parallel(tree, parent);
     }

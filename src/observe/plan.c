@@ -46,6 +46,12 @@ void plan_give_claim(Job *job, const FileClaim *claim, const Entry *entry)
     job->expected = claim->digest.known ? &claim->digest : NULL;
 }
 
+void plan_queue(Plan *plan, Job *job)
+{
+    if (job->node && !job->is_pending)
+        job->is_pending = PUSH(plan->arena, &plan->pending, job);
+}
+
 static Job *add_job(Plan *plan, const Lookup *lookup)
 {
     Job *job = plan_absent(plan, lookup->path, lookup->presence, lookup->detail);
@@ -61,7 +67,7 @@ static Job *add_job(Plan *plan, const Lookup *lookup)
     }
     if (lookup->node && lookup->node->kind == NODE_FILE) {
         job->node = lookup->node;
-        job->is_pending = true;
+        plan_queue(plan, job);
     } else if (lookup->node) {
         job->file.presence = PRESENCE_UNREADABLE;
         job->file.detail = lookup->node->kind == NODE_FOLDER ? "it is a folder" : "it is a pipe, socket or device";
@@ -89,7 +95,8 @@ static Job *request(Plan *plan, Lookup lookup, Role role)
     unsigned wants = wants_of(&job->file, role) & ~job->wants;
     /* A file that was read for less is read again, unless that could show nothing new. */
     bool is_settled = job->file.config || job->file.inventory;
-    job->is_pending |= job->node && wants && !is_settled;
+    if (wants && !is_settled)
+        plan_queue(plan, job);
     job->wants |= wants;
     return job;
 }
@@ -152,22 +159,29 @@ static void follow_references(Plan *plan, const File *file)
             job->given_spans = NEW(plan->arena, Spans);
         for (size_t i = 0; job->given_spans && i < reference->spans.count; i++)
             PUSH(plan->arena, job->given_spans, reference->spans.items[i]);
-        job->is_pending = true;
+        plan_queue(plan, job);
     }
 }
 
 /* A model that may name data files has to go before them, and their names could be anything that promises no format. */
 static Jobs next_round(Plan *plan)
 {
+    Jobs round = plan->pending;
+    plan->pending = (Jobs){0};
     bool data_waits = false;
-    for (size_t i = 0; i < plan->jobs.count && !data_waits; i++)
-        data_waits = plan->jobs.items[i]->is_pending && name_has(plan->jobs.items[i]->file.name, NAME_MAY_NAME_DATA);
-    Jobs round = {0};
-    for (size_t i = 0; i < plan->jobs.count; i++) {
-        Job *job = plan->jobs.items[i];
-        if (job->is_pending && (!data_waits || job->file.name.format || name_has(job->file.name, NAME_MAY_NAME_DATA)))
-            PUSH(plan->arena, &round, job);
+    for (size_t i = 0; i < round.count && !data_waits; i++)
+        data_waits = name_has(round.items[i]->file.name, NAME_MAY_NAME_DATA);
+    if (!data_waits)
+        return round;
+    size_t kept = 0;
+    for (size_t i = 0; i < round.count; i++) {
+        Job *job = round.items[i];
+        if (job->file.name.format || name_has(job->file.name, NAME_MAY_NAME_DATA))
+            round.items[kept++] = job;
+        else
+            PUSH(plan->arena, &plan->pending, job);
     }
+    round.count = kept;
     return round;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
     unsigned algorithms;        /* as in Job, for every file that is requested from now on */
     Map first_claims;           /* by path, where the entries are observed only a part at a time */
     Map unselected_claims;      /* by path: they still hold for a file that a selected entry names */
-    Jobs jobs;
+    Jobs jobs, pending;
     size_t jobs_entered; /* into their folders */
     Map jobs_by_path;
     VEC(Folder *) folders; /* each after its parent */
@@ -61,6 +61,9 @@ bool plan_place_manifest(Plan *plan, const char *path, Fault *fault);
 
 /* A job that stands for a file which cannot be looked for. */
 Job *plan_absent(Plan *plan, const char *path, Presence presence, const char *detail);
+
+/* Makes the job pending, if it has a file to read. */
+void plan_queue(Plan *plan, Job *job);
 
 /* Reads every pending file, and those that they name. */
 void plan_read(Plan *plan);

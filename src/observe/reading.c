@@ -257,7 +257,7 @@ static void examine_whole(JobContext *context, const LoadedFile *file)
 bool reading_load(JobContext *context, OpenJob *open, uint8_t *buffer)
 {
     static const Digest not_yet;
-    static const Spans none;
+    static const ParsedRanges none;
     FileSource source;
     file_source_start(&source, &open->file, context->options);
     file_source_read(&source, (ByteRange){0, open->file.size}, buffer);

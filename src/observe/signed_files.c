@@ -103,7 +103,7 @@ static void request_file(Plan *plan, SignedFile *listed)
     listed->file = &job->file;
     if (listed->shards.count) {
         job->range_digests = &listed->shards;
-        job->is_pending = job->node != NULL;
+        plan_queue(plan, job);
     }
 }
 

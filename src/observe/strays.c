@@ -160,6 +160,6 @@ void plan_find_strays(Plan *plan, const Manifest *manifest)
     bool owns_root = manifest->traits.owns_root || plan->options->recursive;
     Reach reach = plan->options->complete ? REACH_ALL : owns_root ? REACH_RELEASE : REACH_NEARBY;
     plan_walk(plan, reach, add_stray, plan);
-    if (plan->options->mode != MODE_QUICK)
+    if (plan->options->mode != MODE_QUICK && plan->release->strays.count)
         hash_suspects(plan);
 }

@@ -89,12 +89,20 @@ static bool fills(const Report *report, const EntryResult *result, const MatrixC
 
 static void offer(Matrix *matrix, MatrixColumn column)
 {
-    EACH (const EntryResult, result, &matrix->report->results) {
-        if (fills(matrix->report, result, &column)) {
-            matrix->columns[matrix->count++] = column;
-            return;
-        }
-    }
+    matrix->columns[matrix->count++] = column;
+}
+
+static void drop_empty_columns(Matrix *matrix)
+{
+    bool is_filled[COUNT_OF(matrix->columns)] = {false};
+    EACH (const EntryResult, result, &matrix->report->results)
+        for (size_t i = 0; i < matrix->count; i++)
+            is_filled[i] = is_filled[i] || fills(matrix->report, result, &matrix->columns[i]);
+    size_t kept = 0;
+    for (size_t i = 0; i < matrix->count; i++)
+        if (is_filled[i])
+            matrix->columns[kept++] = matrix->columns[i];
+    matrix->count = kept;
 }
 
 static void offer_added(Matrix *matrix, bool is_text)
@@ -140,6 +148,7 @@ Matrix matrix_of(const Report *report, bool shows_all)
 {
     Matrix matrix = {.report = report, .name_title = report->has_scales ? "scale" : "entry", .first_rows = SIZE_MAX};
     choose_columns(&matrix);
+    drop_empty_columns(&matrix);
     if (!shows_all && report->results.count > MOST_UNFOLDED_ROWS)
         choose_rows(&matrix);
     EACH (const EntryResult, result, &report->results)
