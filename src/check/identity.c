@@ -95,8 +95,9 @@ void record_identity(Checker *checker)
     } else if (model && model_is_sound(checker, model) && model->elements.known) {
         /* A trainer that lists its own checkpoints writes equal weights as equal files. */
         weights.tensors_key = checker->result->run.name ? 0 : key_of_tensors(model);
+        Arena *lists = checker->options->tensor_lists ? checker->options->tensor_lists : kept;
         if (may_be_in_series(checker, model))
-            list_tensors(kept, checker->recorder->report, model, &weights);
+            list_tensors(lists, checker->recorder->report, model, &weights);
     }
     checker->result->weights = arena_copy(kept, &weights, 1, sizeof weights);
 }

@@ -50,11 +50,22 @@ static bool is_left_out(const Options *options, const Report *report)
     return report->results.count && !options->expect.count;
 }
 
+/* They are often most of a report, and only the checks across entries read them. */
+static void forget_tensor_lists(Report *report)
+{
+    EACH (EntryResult, result, &report->results)
+        result->weights = NULL;
+    report->structures.items = NULL;
+    report->structures.count = 0;
+    report->structures_by_key = (Map){0};
+}
+
 static Options options_for_release(Arena *arena, RegistryRun *run, size_t index)
 {
     Options options = *run->options;
     options.place = &run->list->found.releases.items[index].place;
     options.baselines = run->list->baselines[index];
+    options.tensor_lists = arena;
     options.run_progress = &run->progress;
     options.allowed = allowances_at(arena, &options.allowed, options.place);
     /* Each would otherwise work out the same number again. */
@@ -94,9 +105,10 @@ static void verify_release(RegistryRun *run, size_t index)
     Network network;
     network_open_apart(&network, &options);
     Report *report = verify_entries(result, release->place.path, &options);
-    if (report && !is_left_out(&options, report)) {
+    if (report && !scratch.failed && !is_left_out(&options, report)) {
         drop_strays_of_inner_releases(&scratch, run->list, release, report);
         verify_conclude(result, &options, report);
+        forget_tensor_lists(report);
     }
     /* A stage that neither answers nor refuses has run out of memory. */
     result->arena.failed |= !report && !result->error;

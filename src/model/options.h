@@ -71,6 +71,7 @@ typedef struct {
     const RegistryPlace *place;
     atomic_bool *only_has_matched; /* for each of `only`, in any release */
     struct Progress *run_progress;
+    Arena *tensor_lists; /* for those of its series, which are freed once it has been checked */
 } Options;
 
 static inline bool options_are_cancelled(const Options *options)

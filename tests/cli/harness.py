@@ -46,11 +46,13 @@ def parse_report(text):
     """Parse a report, and hold it to the schema and to its own summary."""
     report = parse_json(text)
     REPORT.validate(report)
-    severities = Counter(finding["severity"] for finding in report["findings"])
-    verdicts = Counter(entry["verdict"] for entry in report["entries"])
+    parts = [report, *report.get("releases", ())]
+    entries = [entry for part in parts for entry in part.get("entries", ())]
+    severities = Counter(finding["severity"] for part in parts for finding in part["findings"])
+    verdicts = Counter(entry["verdict"] for entry in entries)
     counts = {f"{severity}s": severities[severity] for severity in ("error", "warning", "note")}
     counts |= {"entries_passed": verdicts["pass"], "entries_failed": verdicts["fail"]}
-    counts |= {"entries_skipped": verdicts["skipped"], "files": sum(len(e["files"]) for e in report["entries"])}
+    counts |= {"entries_skipped": verdicts["skipped"], "files": sum(len(e["files"]) for e in entries)}
     assert counts.items() <= report["summary"].items(), (counts, report["summary"])
     fails = severities["error"] or (report["strict"] and severities["warning"])
     assert report["verdict"] == ("fail" if fails else "pass")

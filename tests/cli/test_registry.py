@@ -8,7 +8,7 @@ import subprocess
 import unittest
 from xml.etree import ElementTree
 
-from harness import PROGRAM, REPORT, Case, parse_json
+from harness import PROGRAM, SANITIZED, Case, parse_report
 from releases import (checkpoint, copy, flip, floats, mlagents_run, replace, save_json, save_model, save_safetensors,
                       scales_release, sha256, sharded_model, write, write_sums)
 from servers import REPOSITORY, RemoteCase, web_server
@@ -22,8 +22,7 @@ class Many:
 
     def __init__(self, test, run):
         test.assertIn(run.code, (0, 1), run.err)
-        self.test, self.run, self.report = test, run, parse_json(run.out)
-        REPORT.validate(self.report)
+        self.test, self.run, self.report = test, run, parse_report(run.out)
         test.assertEqual(run.code == 0, self.report["verdict"] == "pass")
         self.releases = {report["release"]["name"]: report for report in self.report["releases"]}
         test.assertEqual(len(self.releases), self.report["summary"]["releases"])
@@ -336,7 +335,23 @@ class Reports(InRegistry):
         self.assertIn("The findings of 22 more releases are left out", out)
 
 
-class Threads(InRegistry):
+class Resources(InRegistry):
+    def add_series(self, name, steps):
+        for step, seed in enumerate(steps, 1):
+            tensors = {f"{'layer.' * 20}{number}.weight": floats(2, 2, seed=seed) for number in range(1500)}
+            save_safetensors(self.root / name / f"step{step}/model.safetensors", tensors)
+        write_sums(self.root / name, *sorted((self.root / name).glob("*/*")))
+
+    @unittest.skipIf(SANITIZED, "a sanitizer needs memory of its own")
+    def test_a_release_that_is_done_keeps_no_list_of_tensors(self):
+        self.add_series("v0", (1, 2, 2))
+        alone = self.verify(path="release/v0").report
+        self.assertTrue(alone["findings"])
+        for number in range(1, 150):
+            shutil.copytree(self.root / "v0", self.root / f"v{number}", copy_function=os.link)
+        run = self.many("release", "--recursive", "-j1", memory_mib=24)
+        self.assertEqual((len(run.releases), run.releases["v0"]["findings"]), (150, alone["findings"]))
+
     def test_the_report_depends_neither_on_jobs_nor_on_the_limit_of_files(self):
         for number in range(12):
             folder = self.root / f"v{number}"

@@ -70,6 +70,17 @@ class Releases(InBucket):
         self.assertEqual(self.s3("verify", "release", "--root", self.url).is_clean().files, expected)
         self.s3("verify", "release", "--baseline", self.url).exits(0)
 
+    def test_a_registry_with_its_baseline(self):
+        for name in ("a", "b c/v1"):
+            scales_release(self.root / name)
+        save_safetensors(self.root / "new/model.safetensors", {"w": floats(2, 2)})
+        self.upload()
+        for arguments in ((self.url,), ("release", "--baseline", self.url)):
+            report = self.s3("verify", *arguments, "--recursive").exits(0).report
+            self.assertEqual([release["release"]["name"] for release in report["releases"]], ["a", "b c/v1"])
+            self.assertEqual(report["summary"]["digests_matched"], 16)
+            self.assertEqual([finding["path"] for finding in report["findings"]], ["new/model.safetensors"])
+
     def test_a_release_at_the_top_of_its_bucket(self):
         self.prefix, self.url = self.bucket, f"s3://{self.bucket}"
         self.publish()
