@@ -4,9 +4,9 @@
 #include "check/waived.h"
 
 static void (*const checks[])(Recorder *) = {
-    explain_swaps,   find_series,  check_expectations, check_steps,    check_duplicates, check_structures,
-    check_stale,     check_scales, check_baselines,    check_unlisted, check_undeclared, drop_recorded_and_seen,
-    check_allowances};
+    explain_swaps,          explain_mix_ups, find_series,  check_expectations, check_steps,    check_duplicates,
+    check_structures,       check_stale,     check_scales, check_baselines,    check_unlisted, check_undeclared,
+    drop_recorded_and_seen, check_allowances};
 
 void conclude_report(Arena *arena, const Options *options, Report *report)
 {

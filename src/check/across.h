@@ -11,6 +11,7 @@
 void conclude_report(Arena *arena, const Options *options, Report *report);
 
 void explain_swaps(Recorder *recorder);
+void explain_mix_ups(Recorder *recorder);
 void find_series(Recorder *recorder);
 void check_expectations(Recorder *recorder);
 void check_steps(Recorder *recorder);

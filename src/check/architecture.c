@@ -4,8 +4,6 @@
 #include "check/check.h"
 #include "check/misfit_text.h"
 
-enum { MOST_OTHER_MODELS = 32 };
-
 /* Other formats rename, fuse or transpose the tensors. */
 static bool is_state_dict(const Model *model)
 {
@@ -61,48 +59,19 @@ static bool is_read_by_loader(Arena *arena, const Model *model)
     return !is_written_by_mlx(model);
 }
 
-static FitQuestion ask(Arena *arena, const File *config, const Model *model)
+static LoaderTraits loader_traits(Arena *arena, const Model *model)
 {
-    const Doc *doc = config->config;
-    return (FitQuestion){
-        .config = doc,
-        .tensors = &model->tensors,
-        .is_loader_config = text_is(path_basename(config->path), "config.json") || doc_get(doc, "architectures") ||
-                            doc_get(doc, "transformers_version"),
+    return (LoaderTraits){
         .has_loader_name = is_read_by_loader(arena, model),
         .may_be_text_only = is_written_by_mlx(model),
         .head_is_optional = folder_item(model->beside, "modules.json"),
     };
 }
 
-/* Models of one size are mostly steps of one run, so each size is tried once. */
-static const char *find_fitting_entry(Checker *checker, const File *config, const Model *own)
-{
-    uint64_t tried[MOST_OTHER_MODELS] = {own->elements.value};
-    size_t count = 1;
-    EACH (const BoundEntry, bound, &checker->release->entries) {
-        const Model *model = bound->model;
-        size_t i = 0;
-        while (model && i < count && tried[i] != model->elements.value)
-            i++;
-        if (count == MOST_OTHER_MODELS)
-            break;
-        if (i < count || !model_is_sound(checker, model) || !is_state_dict(model))
-            continue;
-        tried[count++] = model->elements.value;
-        Arena scratch = {0};
-        FitQuestion question = ask(&scratch, config, model);
-        FitVerdict verdict = architecture_fit(&scratch, &question).verdict;
-        arena_discard(&scratch, checker->arena);
-        if (verdict == FIT_CONFIRMED)
-            return bound->entry->name;
-    }
-    return NULL;
-}
-
 static void flag_misfits(Checker *checker, const File *config, const Model *model, const ConfigFit *fit)
 {
-    const char *other = find_fitting_entry(checker, config, model);
+    ContradictedConfig contradicted = {checker->result->position, model->elements.value, config->path,
+                                       .doc = config->config};
     EACH (Misfit *const, item, &fit->misfits) {
         const Misfit *misfit = *item;
         MisfitText text = misfit_text(checker->arena, fit, misfit, config->path, model->lead->path);
@@ -110,12 +79,12 @@ static void flag_misfits(Checker *checker, const File *config, const Model *mode
         Finding *finding = flag(checker, site, text.rule, "%s; %s", text.fault, text.outcome);
         if (misfit->line)
             locate_in_file(checker, finding, config->path, misfit->line);
-        if (other)
-            finding->hint =
-                text_format(checker->arena, "%s fits the weights of %s: were the two mixed up?", config->path, other);
-        else if (text.hint)
+        if (text.hint)
             finding->hint = text.hint;
+        if (finding->message)
+            PUSH(checker->arena, &contradicted.messages, finding->message);
     }
+    keep_contradicted_config(checker->recorder, &contradicted);
     check_skipped(checker, CHECK_CONFIG, "the tensors contradict it");
 }
 
@@ -164,7 +133,11 @@ void check_architecture(Checker *checker, const Model *model)
         return;
     }
     Arena scratch = {0};
-    FitQuestion question = ask(&scratch, config, model);
+    FitCandidate candidate = {checker->result->position, model->elements.value,
+                              .loader = loader_traits(&scratch, model)};
+    if (model == checker->bound->model)
+        offer_model(checker->recorder, &checker->offered_models, (OfferedModel){model, candidate});
+    FitQuestion question = fit_question(config->path, config->config, &model->tensors, candidate.loader);
     ConfigFit fit = architecture_fit(&scratch, &question);
     /* check_config may yet hold that one to the manifest, and says so if it cannot. */
     bool is_entry_config = checker->bound->config && checker->bound->config->file == config;

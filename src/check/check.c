@@ -122,6 +122,8 @@ void check_batch(Checking *checking, const Release *release, const size_t *posit
                        .is_draft = checking->is_draft};
     describe_inputs(kept, report, release);
     check_entries(&checker, positions);
+    if (checking->options->shard.count || !is_last || report->contradicted_configs.count)
+        keep_offered_models(&recorder, &checker.offered_models);
     EACH (const Stray, stray, &release->strays)
         if (map_get(&checker.explained_strays, stray->path))
             map_add(&checking->arena, &checking->explained_strays, text_clone(&checking->arena, stray->path));

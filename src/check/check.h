@@ -2,6 +2,7 @@
 #ifndef CKPTCHECK_CHECK_CHECK_H
 #define CKPTCHECK_CHECK_CHECK_H
 
+#include "check/mix_ups.h"
 #include "check/record.h"
 #include "model/facts.h"
 #include "model/model.h"
@@ -54,6 +55,7 @@ typedef struct {
     size_t files_not_there;   /* of the release's first, as far as they have been looked at */
     const Model *typed_model; /* the last whose main type was worked out */
     const Dtype *main_dtype;
+    OfferedModels offered_models;
 } Checker;
 
 static inline Site site_of(CheckId check, const Binding *binding)

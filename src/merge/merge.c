@@ -139,6 +139,53 @@ static void add_structure(Input *input, const Doc *doc)
         report_add_structure(merge->kept, merge->report, structure);
 }
 
+static uint32_t read_position(Input *input, const Doc *doc)
+{
+    uint32_t position = field_line(&input->fields, doc, "position");
+    if (position >= input->merge->first.release_entries)
+        field_refuse(&input->fields, doc, "position");
+    return position;
+}
+
+static void add_fit_candidate(Input *input, const Doc *doc)
+{
+    const FieldReader *fields = &input->fields;
+    Report *report = input->merge->report;
+    uint64_t key = value_key(fields, doc_get(doc, "structure"));
+    FitCandidate candidate = {
+        .position = read_position(input, doc),
+        .elements = value_key(fields, doc_get(doc, "elements")),
+        .loader = {field_flag(fields, doc, "has_loader_name"), field_flag(fields, doc, "may_be_text_only"),
+                   field_flag(fields, doc, "head_is_optional")},
+        .structure = map_get_bytes(&report->structures_by_key, &key, sizeof key),
+    };
+    if (candidate.structure)
+        PUSH(input->merge->kept, &report->fit_candidates, candidate);
+    else
+        field_refuse(fields, doc, "structure");
+}
+
+static void add_contradicted_config(Input *input, const Doc *doc)
+{
+    const FieldReader *fields = &input->fields;
+    Arena *kept = input->merge->kept;
+    const Doc *content = doc_get(doc, "config");
+    if (!doc_is(content, DOC_MAP)) {
+        field_refuse(fields, doc, "config");
+        return;
+    }
+    ContradictedConfig config = {
+        .position = read_position(input, doc),
+        .elements = value_key(fields, doc_get(doc, "elements")),
+        .path = text_clone(kept, field_text(fields, doc, "path")),
+        .doc = doc_clone(kept, content),
+    };
+    const Doc *messages = field_list(fields, doc, "messages");
+    EACH_ITEM (message, messages)
+        PUSH(kept, &config.messages, text_clone(kept, message->value->text));
+    PUSH(kept, &input->merge->report->contradicted_configs, config);
+}
+
 static void add_unlisted(Input *input, const Doc *doc)
 {
     Merge *merge = input->merge;
@@ -188,6 +235,10 @@ static void read_manifest(Input *input, const Doc *doc)
     report->manifest_path = field_text(&input->fields, doc, "path");
     report->dialect = field_word(&input->fields, doc, "dialect");
     report->root = field_text(&input->fields, doc, "root");
+    Arena *kept = input->merge->kept;
+    const Doc *revisions = doc_get(doc, "revisions");
+    EACH_ITEM (item, doc_is(revisions, DOC_MAP) ? revisions : NULL)
+        PUSH(kept, &report->revisions, (Revision){text_clone(kept, item->key), text_clone(kept, item->value->text)});
 }
 
 /* A run with --shard verifies no signature, so this can only say that one lies there. */
@@ -277,6 +328,8 @@ bool merge_add(Merge *merge, const char *path, Source *source, Fault *fault)
         read_first_shard(input);
     read_section(input, "summary", NULL, add_bytes_hashed);
     read_section(input, "for_merge", "structures", add_structure);
+    read_section(input, "for_merge", "fit_candidates", add_fit_candidate);
+    read_section(input, "for_merge", "contradicted_configs", add_contradicted_config);
     read_section(input, "for_merge", "unlisted", add_unlisted);
     read_section(input, "entries", NULL, add_entry);
     return !has_failed(input);

@@ -3,6 +3,7 @@
 #define CKPTCHECK_MODEL_REPORT_H
 
 #include "base/map.h"
+#include "model/mix_up.h"
 #include "model/options.h"
 #include "model/result.h"
 #include "model/revision.h"
@@ -105,6 +106,8 @@ typedef struct {
     uint64_t bytes_hashed;
     VEC(const Structure *) structures;
     Map structures_by_key;
+    VEC(FitCandidate) fit_candidates;
+    VEC(ContradictedConfig) contradicted_configs;
     const ShardRecord *shard; /* NULL for a whole release */
     SignatureResult signature;
     bool is_outside_releases; /* it is of what a registry holds besides them, and has no entries */

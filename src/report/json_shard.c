@@ -150,6 +150,33 @@ static void write_structures(JsonWriter *writer, const Report *report)
     json_close(writer, ']');
 }
 
+static void write_mix_ups(JsonWriter *writer, const Report *report)
+{
+    json_open(writer, "fit_candidates", '[');
+    EACH (const FitCandidate, candidate, &report->fit_candidates) {
+        json_open_inline(writer, NULL, '{');
+        json_number(writer, "position", candidate->position);
+        json_key(writer, "elements", candidate->elements);
+        json_key(writer, "structure", candidate->structure->key);
+        json_bool(writer, "has_loader_name", candidate->loader.has_loader_name);
+        json_bool(writer, "may_be_text_only", candidate->loader.may_be_text_only);
+        json_bool(writer, "head_is_optional", candidate->loader.head_is_optional);
+        json_close(writer, '}');
+    }
+    json_close(writer, ']');
+    json_open(writer, "contradicted_configs", '[');
+    EACH (const ContradictedConfig, config, &report->contradicted_configs) {
+        json_open_inline(writer, NULL, '{');
+        json_number(writer, "position", config->position);
+        json_key(writer, "elements", config->elements);
+        json_string(writer, "path", config->path);
+        json_doc(writer, "config", config->doc);
+        json_strings(writer, "messages", &config->messages);
+        json_close(writer, '}');
+    }
+    json_close(writer, ']');
+}
+
 static void write_unlisted(JsonWriter *writer, const Report *report)
 {
     json_open(writer, "unlisted", '[');
@@ -221,6 +248,7 @@ void json_shard(JsonWriter *writer, const Report *report)
     json_close(writer, '}');
     write_findings(writer, &report->release_findings);
     write_structures(writer, report);
+    write_mix_ups(writer, report);
     write_unlisted(writer, report);
     if (shard->number == 1)
         write_baselines(writer, report);

@@ -83,6 +83,13 @@ class Verifying(RemoteCase):
         self.verify("--revisions", "step*", path=f"{URL}@main").refuses("cannot be combined")
         self.verify("--revisions", "step*").refuses("needs a repository")
 
+    def test_shards_of_revisions_merge_into_the_report_of_one_run(self):
+        self.start_hub(self.sealed_steps())
+        paths = [self.top / f"shard-{number}.json" for number in (1, 2)]
+        for number, path in enumerate(paths, 1):
+            self.text("--revisions", "step*", "--shard", f"{number}/2", "--output", f"json={path}", path=URL).exits(0)
+        self.assertEqual(self.json("merge", *paths).report, self.verify("--revisions", "step*", path=URL).report)
+
     def sealed_steps(self):
         for step in (100, 200):
             save_safetensors(self.root / f"step{step}/model.safetensors", {"w": floats(3, 3, seed=step)})

@@ -8,16 +8,17 @@ import shutil
 
 from harness import FIXTURES, Case
 from releases import (checkpoint, copy, copy_fixture, editing, floats, lfs_pointer, load_json, mlagents_run, poked,
-                      replace, save_model, save_safetensors, scales_release, sha256, sharded_model, steps_release,
+                      replace, save_json, save_model, save_safetensors, scales_release, sha256, sharded_model, steps_release,
                       swap, write, write_sums)
+from test_architectures import sample, save_tensors
 from test_series import layers, save_shards
 
 
 class Shards(Case):
-    def shards(self, count, *options):
+    def shards(self, count, *options, path="release"):
         paths = [self.top / f"shard-{i}-of-{count}.json" for i in range(1, count + 1)]
-        for number, path in enumerate(paths, 1):
-            run = self.text("--shard", f"{number}/{count}", "--output", f"json={path}", *options)
+        for number, report in enumerate(paths, 1):
+            run = self.text("--shard", f"{number}/{count}", "--output", f"json={report}", *options, path=path)
             self.assertIn(run.code, (0, 1), run.err)
         return paths
 
@@ -25,11 +26,11 @@ class Shards(Case):
         (self.root / "SHA256SUMS").unlink(missing_ok=True)
         write_sums(self.root, *sorted(path for path in self.root.rglob("*") if path.is_file()))
 
-    def assert_as_one_run(self, *options, counts=(2, 5), rules=()):
-        whole = self.verify(*options)
+    def assert_as_one_run(self, *options, counts=(2, 5), rules=(), path="release"):
+        whole = self.verify(*options, path=path)
         self.assertLessEqual(set(rules), {finding["rule"] for finding in whole.findings}, whole)
         for count in counts:
-            paths = self.shards(count, *options)
+            paths = self.shards(count, *options, path=path)
             random.Random(count).shuffle(paths)
             merged = self.json("merge", *paths)
             # A config beside the models of two shards is read by both.
@@ -99,6 +100,34 @@ class AsOneRun(Shards):
         (self.root / "huge/model.pt").rename(self.root / "huge/model.pt.part")
         self.assert_as_one_run(counts=(4,))
         self.verify().says("are swapped").finding("file-missing", cause="renamed")
+
+    def test_configs_that_were_mixed_up(self):
+        samples = {"a": sample("llama"), "b": sample("gpt2"), "c": sample("bert"), "d": sample("gpt2")}
+        config, tensors = samples["a"]
+        samples["e"] = (config | {"num_hidden_layers": 1}, {k: v for k, v in tensors.items() if ".layers.1." not in k})
+        for name, (config, tensors) in samples.items():
+            save_tensors(self.root / name / "model.safetensors", tensors)
+            save_json(self.root / name / "config.json", config)
+        swap(self.root / "a/config.json", self.root / "e/config.json")
+        self.sums()
+        paths = self.assert_as_one_run(counts=(2, 3, 5))
+        hints = {finding["hint"] for finding in self.json("merge", *paths).findings}
+        self.assertIn("e/config.json fits the weights of a/model.safetensors: were the two mixed up?", hints)
+
+    def test_every_release_among_the_fixtures_whole_and_damaged(self):
+        for name in ("release", "broken", "releases", "trainer", "distributed", "pickles"):
+            with self.subTest(name):
+                self.clear()
+                copy_fixture(name, self.root)
+                self.sums()
+                self.assert_as_one_run("--complete", path="release/SHA256SUMS", counts=(2, 7))
+                files = sorted(path for path in self.root.rglob("*") if path.is_file() and path.name != "SHA256SUMS")
+                gone, moved, cut, first, second = random.Random(name).sample(files, 5)
+                gone.unlink()
+                moved.rename(self.root / "moved.pt")
+                write(cut, cut.read_bytes()[:-9])
+                swap(first, second)
+                self.assert_as_one_run(path="release/SHA256SUMS", counts=(3,))
 
     def test_many_missing_files(self):
         for i in range(80):
