@@ -223,9 +223,18 @@ static const char *partial_download_of(Checker *checker, const char *path)
     return path && *path ? map_get(index, path) : NULL;
 }
 
+/* A stray that was hashed only for the sake of another entry would not be on another machine. */
+static const File *renamed_file(Checker *checker, const FileClaim *claim)
+{
+    const File *stray = stray_with_digest(checker, &claim->digest);
+    if (!stray || (claim->bytes.known && !claim->bytes_are_vague))
+        return stray;
+    return text_is(path_extension(stray->path), path_extension(claim->path)) ? stray : NULL;
+}
+
 static bool explain_by_stray(Checker *checker, const Binding *binding, Finding *finding)
 {
-    const File *renamed = stray_with_digest(checker, &binding->claim->digest);
+    const File *renamed = renamed_file(checker, binding->claim);
     const char *stray = renamed ? renamed->path : NULL;
     if (renamed) {
         finding->cause = "renamed";

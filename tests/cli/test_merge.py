@@ -8,8 +8,8 @@ import shutil
 
 from harness import FIXTURES, Case
 from releases import (checkpoint, copy, copy_fixture, editing, floats, lfs_pointer, load_json, mlagents_run, poked,
-                      replace, save_json, save_model, save_safetensors, scales_release, sha256, sharded_model, steps_release,
-                      swap, write, write_sums)
+                      replace, save_json, save_model, save_safetensors, scales_release, sha256, sharded_model,
+                      steps_release, swap, write, write_sums)
 from test_architectures import sample, save_tensors
 from test_series import layers, save_shards
 
