@@ -35,24 +35,22 @@ class Readme(unittest.TestCase):
     def shell(self, command):
         return subprocess.run(command, shell=True, cwd=self.checkout, capture_output=True, text=True)
 
-    def test_every_command_succeeds(self):
-        commands = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-        # scripts/test is what runs this test; tests/integration runs the two that need the whole source tree.
-        elsewhere = ["scripts/run verify fixtures/release", "scripts/test",
-                     'cmake --build build && cmake --install build --prefix "$HOME/.local"']
-        self.assertEqual([command for command in commands if command in elsewhere], elsewhere)
-        for command in commands:
-            if command not in elsewhere:
-                done = self.shell(command)
-                self.assertEqual(done.returncode, 0, f"{command}\n{done.stdout}{done.stderr}")
-        self.assertIn("PASS", (self.checkout / "build/report.html").read_text())
+    def test_the_way_from_a_training_run_to_a_gated_release(self):
+        # scripts/test is what runs this test; tests/integration runs the two blocks that need the whole source tree.
+        _, _, steps = blocks("README.md", "sh")
+        done = self.shell(f'set -e; PATH="$PWD/build:$PATH"\n{steps}')
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        self.assertNotRegex(done.stdout, r"(warning|error)\[")
+        (self.checkout / "build/try/release/config.json").write_text("{}")
+        self.assertEqual(self.shell(f"cd build/try && ../{steps.splitlines()[-1]}").returncode, 1)
 
     def test_the_output_shown_is_real(self):
-        (session,) = blocks("README.md", "console")
-        command, shown = session.removeprefix("$ ").split("\n", 1)
-        done = self.shell(command)
-        self.assertEqual(done.returncode, 1)
-        self.assertRegex(done.stdout, "(?s)^" + ".*".join(map(re.escape, shown.split("...\n"))) + "$")
+        for page in ("README.md", "docs/checks.md"):
+            (session,) = blocks(page, "console")
+            command, shown = session.removeprefix("$ ").split("\n", 1)
+            done = self.shell(f'PATH="$PWD/build:$PATH" {command}')
+            self.assertEqual(done.returncode, 1)
+            self.assertRegex(done.stdout, "(?s)^" + ".*".join(map(re.escape, shown.split("...\n"))) + "$")
 
 
 class Manual(unittest.TestCase):
@@ -87,7 +85,7 @@ class Manual(unittest.TestCase):
                 self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
                 dialects.append(json.loads(done.stdout)["manifest"]["dialect"])
         self.assertEqual(dialects,
-                         ["scales", "steps", "ml-agents", "tensor-table", "shard-index", "sha256sums", "home-made"])
+                         ["scales", "sha256sums", "shard-index", "home-made", "steps", "ml-agents", "tensor-table"])
 
     def test_links_lead_somewhere(self):
         pages = [PROJECT / "README.md", PROJECT / "SECURITY.md", *PROJECT.glob("docs/*.md")]

@@ -11,7 +11,7 @@ from support import ROOT, output
 class Readme(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        (self.folder / "build").symlink_to(os.environ["BUILD_DIR"])
+        (self.folder / "build-release").symlink_to(os.environ["BUILD_DIR"])
 
     def shell(self, folder, start):
         (command,) = [line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith(start)]
@@ -21,5 +21,5 @@ class Readme(unittest.TestCase):
         self.assertIn("PASS: 4 of 4 entries passed", self.shell(ROOT, "scripts/run "))
 
     def test_the_install_command_gives_a_working_program(self):
-        self.shell(self.folder, "cmake --build ")
+        self.shell(self.folder, "cmake --install ")
         self.assertIn("SHA-256", output(self.folder / ".local/bin/ckptcheck", "--version"))
