@@ -22,8 +22,8 @@ void *pages_map(size_t size)
         munmap(mapped, skipped);
     munmap(memory + whole_pages(size), HUGE_PAGE - skipped);
 #ifdef MADV_HUGEPAGE
-    /* A last page that would be mostly empty is left to small ones. */
-    madvise(memory, (size + HUGE_PAGE * 2 / 3) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    /* A last page that would be far from full is left to small ones. */
+    madvise(memory, (size + HUGE_PAGE / 4) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 #endif
     return memory;
 }
