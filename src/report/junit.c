@@ -22,13 +22,14 @@ typedef struct {
     const char *skipped; /* why, or NULL */
 } TestCase;
 
-static const Finding *first_finding(const Suite *suite, const TestCase *test, bool failing)
+/* Its index, or the count if there is none. */
+static size_t first_finding(const Suite *suite, const TestCase *test, bool failing)
 {
     for (size_t i = 0; i < test->count; i++)
         if ((test->check == CHECK_COUNT || test->findings[i]->check == test->check) &&
             finding_fails(test->findings[i], suite->report->strict) == failing)
-            return test->findings[i];
-    return NULL;
+            return i;
+    return test->count;
 }
 
 static void put_attribute(FILE *out, const char *name, const char *value)
@@ -70,10 +71,11 @@ static void put_findings(const Suite *suite, const TestCase *test, bool failing)
 static void add_test(Suite *suite, const TestCase *test)
 {
     FILE *out = suite->out;
-    const Finding *failure = first_finding(suite, test, true);
+    size_t first_failure = first_finding(suite, test, true);
+    bool has_failed = first_failure < test->count;
     suite->tests++;
-    suite->failures += failure != NULL;
-    suite->skipped += !failure && test->skipped;
+    suite->failures += has_failed;
+    suite->skipped += !has_failed && test->skipped;
     if (!out)
         return;
     fputs("    <testcase", out);
@@ -81,7 +83,8 @@ static void add_test(Suite *suite, const TestCase *test)
     put_name(suite, "name", test->name);
     put_attribute(out, "file", suite->report->manifest_path);
     putc('>', out);
-    if (failure) {
+    if (has_failed) {
+        const Finding *failure = test->findings[first_failure];
         fprintf(out, "<failure type=\"%s\"", rule_info(failure->rule)->id);
         put_attribute(out, "message", failure->message);
         putc('>', out);
@@ -94,7 +97,7 @@ static void add_test(Suite *suite, const TestCase *test)
         put_escaped(out, ESCAPE_MARKUP, test->skipped);
         fputs("</skipped>", out);
     }
-    if (first_finding(suite, test, false)) {
+    if (first_finding(suite, test, false) < test->count) {
         fputs("<system-out>", out);
         put_findings(suite, test, false);
         fputs("</system-out>", out);
