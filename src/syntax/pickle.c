@@ -78,9 +78,11 @@ static bool damaged(Machine *machine, const char *what)
 
 static bool push(Machine *machine, Py *value)
 {
-    if (py_is(value, PY_GLOBAL))
+    if (!value)
+        return false;
+    if (value->kind == PY_GLOBAL)
         value->global.import->uses++;
-    return value && PUSH(&machine->working, &machine->stack, value);
+    return PUSH(&machine->working, &machine->stack, value);
 }
 
 /* Arguments that are pushed a second time may serve more than a lookup, which is what their first use came to. */
