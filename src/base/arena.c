@@ -45,10 +45,12 @@ static void free_block(ArenaBlock *block)
 
 /*
  * Each block doubles the arena, up to a limit. One that is mapped fills its pages. A huge page counts whole from its
- * first byte on, and each thread has arenas of its own, so only one that is large already takes them.
+ * first byte on, and each thread has arenas of its own, so only one that is or will be large takes them.
  */
-static size_t next_block_size(size_t used)
+static size_t next_block_size(size_t used, size_t expected)
 {
+    if (LARGEST_BLOCK > 0 && expected >= used + HUGE_PAGE / 2)
+        return HUGE_PAGE - sizeof(ArenaBlock);
     size_t largest = used < 4 * (size_t)LARGEST_BLOCK ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
     size_t size = used + SMALLEST_BLOCK < largest ? used + SMALLEST_BLOCK : largest;
     return size < smallest_mapped ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - sizeof(ArenaBlock);
@@ -64,7 +66,7 @@ void *arena_alloc(Arena *arena, size_t count, size_t size)
     bytes = ((bytes ? bytes : 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     arena->used += bytes;
     if (bytes > arena->left) {
-        size_t block = next_block_size(arena->used - bytes);
+        size_t block = next_block_size(arena->used - bytes, arena->expected);
         if (bytes > block / 4)
             return add_block(arena, bytes, true);
         arena->next = add_block(arena, block, false);
@@ -84,6 +86,11 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size)
     if (copy && count)
         memcpy(copy, items, count * size);
     return copy;
+}
+
+void arena_expect(Arena *arena, size_t bytes)
+{
+    arena->expected = arena->used + bytes;
 }
 
 void arena_fail(Arena *arena, const char *reason)

@@ -17,7 +17,7 @@ typedef struct {
     ArenaBlock *blocks;
     unsigned char *next;
     size_t left;
-    size_t used;
+    size_t used, expected;
     bool failed;
     const char *reason; /* why it failed, if not for want of memory */
 } Arena;
@@ -25,6 +25,9 @@ typedef struct {
 /* Returns zeroed memory for `count` items, aligned for pointers and 64-bit values. */
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
+
+/* Says that at least so many more bytes will follow, which lets the arena take larger blocks sooner. */
+void arena_expect(Arena *arena, size_t bytes);
 
 /* Fails the arena as if memory had run out, for other trouble that ends a run. `reason` is static. */
 void arena_fail(Arena *arena, const char *reason);

@@ -104,6 +104,7 @@ bool check_start(Checking *checking, const Manifests *baselines, size_t entries)
     for (size_t i = 0; baselines && i < baselines->count; i++)
         describe_baseline(kept, report, baselines->items[i]);
     RESERVE(kept, &report->results, entries);
+    arena_expect(kept, entries * (sizeof(FileResult) + sizeof(Digest)));
     return !kept->failed;
 }
 

@@ -12,6 +12,7 @@ void loader_expect_entries(Loader *loader, size_t count)
     count = (size_t)min_u64(count, limit_value(LIMIT_ENTRIES));
     RESERVE(loader->arena, &loader->manifest->entries, count);
     map_reserve(loader->arena, &loader->manifest->by_name, count);
+    arena_expect(loader->arena, count * (sizeof(Entry) + sizeof(FileClaim)));
 }
 
 Entry *loader_entry(Loader *loader, const char *name, uint32_t line)

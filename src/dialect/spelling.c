@@ -160,9 +160,9 @@ SpeltDigest digest_spelt(const char *text, const HashKind *stated)
 {
     /* Nearly all are plain SHA-256, and a manifest may have a million. */
     const HashKind *sha256 = hash_kind(DIGEST_SHA256);
-    Digest plain = {.known = true};
-    if (text && (!stated || stated == sha256) && strnlen(text, DIGEST_DIGITS + 1) == DIGEST_DIGITS &&
-        decode_hex(text, DIGEST_DIGITS, plain.bytes) == DIGEST_BYTES)
+    bool may_be_plain = text && (!stated || stated == sha256) && strnlen(text, DIGEST_DIGITS + 1) == DIGEST_DIGITS;
+    Digest plain = digest_parse(may_be_plain ? text : NULL);
+    if (plain.known)
         return (SpeltDigest){.hash = sha256, .digits = text, .is_whole = true, .digest = plain};
 
     SpeltDigest spelt = read_prefix(text ? text : "", stated);

@@ -87,8 +87,11 @@ static bool inflate_into(Stream *stream, uint8_t *out, size_t length)
 /* Only with the buffer empty and bytes left. */
 static bool refill(Stream *stream)
 {
-    if (!stream->buffer)
-        stream->buffer = arena_alloc(stream->scratch, BUFFER_BYTES, 1);
+    size_t room = stream->region.deflated ? BUFFER_BYTES : (size_t)min_u64(stream->source->size, BUFFER_BYTES);
+    if (stream->buffer_room < room) {
+        stream->buffer = arena_alloc(stream->scratch, room, 1);
+        stream->buffer_room = room;
+    }
     if (!stream->buffer)
         return false;
     stream->read_ahead = (size_t)min_u64(max_u64(stream->read_ahead * 2, LEAST_READ_AHEAD), BUFFER_BYTES);

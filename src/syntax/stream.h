@@ -41,7 +41,7 @@ typedef struct {
     Region region;
     uint64_t position; /* within the region, as inflated */
     uint8_t *buffer;
-    size_t buffer_next, buffer_end, read_ahead;
+    size_t buffer_room, buffer_next, buffer_end, read_ahead;
     z_stream *inflater;
     uint8_t *deflated_buffer;
     uint64_t deflated_taken;
