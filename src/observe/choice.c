@@ -12,7 +12,7 @@ typedef struct {
     Tree *tree;
     Arena *arena;
     const char *folder;
-    bool lists_ahead;
+
     Ranking ranking;
     Strings by_rank[RANK_NONE]; /* paths beneath the folder */
     Map without_digests;        /* those that were read, and found to have none */
@@ -51,12 +51,9 @@ static FoundManifest load_file(Chooser *chooser, const char *name)
     const Node *node = find_file(chooser->tree, name, &loaded.fault);
     const uint8_t *bytes =
         node ? tree_read_file(chooser->tree, node, LIMIT_MANIFEST_BYTES, &length, &loaded.fault) : NULL;
-    if (bytes && chooser->lists_ahead)
-        tree_start_listing(chooser->tree);
     if (bytes)
         loaded.manifest = manifest_load(chooser->arena, loaded.path, bytes, length, &loaded.fault);
     arena_release(chooser->tree->arena, bytes);
-    chooser->lists_ahead = false;
     if (!is_broken(&loaded) && !has_digests(&loaded))
         map_add(chooser->arena, &chooser->without_digests, name);
     return loaded;
@@ -260,7 +257,9 @@ FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
         fail(&chosen.fault, FAULT_IO, "cannot list %.250s: %s", folder, show_errno(tree->root.error).text);
         return chosen;
     }
-    Chooser chooser = {.tree = tree, .arena = tree->arena, .folder = folder, .lists_ahead = lists_ahead};
+    if (lists_ahead)
+        tree_start_listing(tree);
+    Chooser chooser = {.tree = tree, .arena = tree->arena, .folder = folder};
     chooser.ranking = ranking_of_dialects(tree->arena);
     gather_names(&chooser);
     ManifestRank rank = RANK_NONE;

@@ -30,21 +30,41 @@ void job_record_error(JobContext *context, Job *job, int error)
     store_fail_if_own_trouble(&context->arena, error);
 }
 
-static bool reach(JobContext *context, Job *job, OpenJob *open, int (*how)(StoreSession *, const Node *, StoreFile *))
+static bool accept_outcome(JobContext *context, Job *job, int error)
 {
-    *open = (OpenJob){.job = job};
-    int error = options_are_cancelled(context->options) ? ECANCELED : how(&context->session, job->node, &open->file);
     if (error)
         job_record_error(context, job, error);
     return !error;
 }
 
+/* The file's identity keeps a report from being written over it. */
+static bool accept_file(JobContext *context, const OpenJob *open, int error)
+{
+    open->job->file.device = open->file.device;
+    open->job->file.inode = open->file.inode;
+    return accept_outcome(context, open->job, error);
+}
+
+static bool start_job(JobContext *context, Job *job, OpenJob *open)
+{
+    *open = (OpenJob){.job = job};
+    return accept_outcome(context, job, options_are_cancelled(context->options) ? ECANCELED : 0);
+}
+
 bool job_measure(JobContext *context, Job *job, OpenJob *open)
 {
-    return reach(context, job, open, store_measure);
+    return start_job(context, job, open) &&
+           accept_file(context, open, store_measure(&context->session, job->node, &open->file));
 }
 
 bool job_open(JobContext *context, Job *job, OpenJob *open)
 {
-    return reach(context, job, open, store_open);
+    return start_job(context, job, open) &&
+           accept_file(context, open, store_open(&context->session, job->node, &open->file));
+}
+
+bool job_open_and_read(JobContext *context, Job *job, OpenJob *open, Glance *glance)
+{
+    return start_job(context, job, open) &&
+           accept_file(context, open, store_open_and_read(&context->session, job->node, &open->file, glance));
 }

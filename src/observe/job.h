@@ -42,9 +42,10 @@ typedef struct {
     StoreFile file;
 } OpenJob;
 
-/* These two record in the job's facts why they fail. */
+/* These three record in the job's facts why they fail. */
 bool job_measure(JobContext *context, Job *job, OpenJob *open);
 bool job_open(JobContext *context, Job *job, OpenJob *open);
+bool job_open_and_read(JobContext *context, Job *job, OpenJob *open, Glance *glance);
 
 /* Records why the file has no facts: an error of the store, or how it changed. */
 void job_record_error(JobContext *context, Job *job, int error);

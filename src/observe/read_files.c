@@ -18,6 +18,9 @@ enum { FEWEST_TO_PAIR = 1000 };
 /* Small files are examined a few at a time: system calls in between would leave that code cold for each. */
 enum { MOST_LOADED = 16, LOADED_ALIGNMENT = 64 };
 
+/* After that many small files, the next is taken to be one too, and is read before it is measured. */
+enum { FEWEST_TO_GLANCE = 8 };
+
 /* The first files show whether the store is slow. If it is, more threads than cores wait for the rest. */
 enum { FIRST_FILES = 4, OPENERS_OF_A_SLOW_STORE = 16 };
 
@@ -27,6 +30,7 @@ typedef struct {
     size_t buffer_used;
     LoadedFile loaded[MOST_LOADED];
     size_t loaded_count;
+    size_t small_in_a_row;
     VEC(OpenJob) large;
     JobContext context;
 } Opener;
@@ -51,12 +55,10 @@ static void examine_loaded(const Round *round, Opener *opener)
     opener->loaded_count = opener->buffer_used = 0;
 }
 
-static void read_small(const Round *round, Opener *opener, OpenJob *open)
+static void keep_loaded(const Round *round, Opener *opener, const OpenJob *open)
 {
-    uint8_t *bytes = opener->buffer + opener->buffer_used;
-    if (!reading_load(&opener->context, open, bytes))
-        return;
-    opener->loaded[opener->loaded_count++] = (LoadedFile){*open, bytes};
+    opener->small_in_a_row++;
+    opener->loaded[opener->loaded_count++] = (LoadedFile){*open, opener->buffer + opener->buffer_used};
     opener->buffer_used += ((size_t)open->file.size + LOADED_ALIGNMENT - 1) / LOADED_ALIGNMENT * LOADED_ALIGNMENT;
     if (opener->loaded_count == MOST_LOADED || opener->buffer_used > CHUNK_BYTES)
         examine_loaded(round, opener);
@@ -66,6 +68,14 @@ static uint8_t *new_buffer(Arena *arena, size_t chunks)
 {
     uint8_t *memory = arena_alloc(arena, chunks * CHUNK_BYTES + CHUNK_ALIGNMENT, 1);
     return memory ? memory + -(uintptr_t)memory % CHUNK_ALIGNMENT : NULL;
+}
+
+/* That trusts the file's times, so it is only for one whose digest would show a torn read all the same. */
+static bool may_glance(const Opener *opener, const Job *job)
+{
+    const JobContext *context = &opener->context;
+    return opener->small_in_a_row >= FEWEST_TO_GLANCE && job->expected && context->options->mode != MODE_QUICK &&
+           !store_is_slow(context->session.store);
 }
 
 static void meet_file(void *argument, size_t worker, size_t index)
@@ -88,10 +98,18 @@ static void meet_file(void *argument, size_t worker, size_t index)
             return;
         }
     }
-    if (!job_open(context, job, &open))
+    Glance glance = {.buffer = opener->buffer + opener->buffer_used, .room = CHUNK_BYTES};
+    bool glances = may_glance(opener, job);
+    bool is_open = glances ? job_open_and_read(context, job, &open, &glance) : job_open(context, job, &open);
+    if (!is_open)
         return;
+    if (!reading_is_whole(&open) || (glances && !glance.is_whole))
+        opener->small_in_a_row = 0;
     if (reading_is_whole(&open)) {
-        read_small(round, opener, &open);
+        if (glance.is_whole || reading_load(context, &open, glance.buffer)) {
+            store_close_file(&open.file);
+            keep_loaded(round, opener, &open);
+        }
     } else if (is_quick) {
         Reading reading;
         reading_start(context, &reading, &open);

@@ -137,8 +137,6 @@ static const Fault *choose_damage(const Fault *of_probe, const Fault *of_pass)
 static bool confirm_reading(JobContext *context, Job *job, FileSource *source, FirstReading first)
 {
     const char *change = source->error ? NULL : recheck_file(&context->session, source, first);
-    job->file.device = source->file.device;
-    job->file.inode = source->file.inode;
     if (source->error)
         job_record_error(context, job, source->error);
     else if (change)

@@ -195,16 +195,30 @@ static int measure(StoreSession *session, StoreFile *file)
     return take_status(file, &status);
 }
 
-static int open_file(StoreSession *session, StoreFile *file)
+static bool has_rested(const StoreFile *file, const struct stat *status)
+{
+    return status->st_ctim.tv_sec < ((const LocalStore *)file->store)->opened_at - MOST_CLOCK_SKEW;
+}
+
+/* `glance` may be NULL. A pipe that has taken the file's place refuses such a read. */
+static int open_and_read(StoreSession *session, StoreFile *file, Glance *glance)
 {
     file->handle = open_node(session, file->node, O_RDONLY | O_NONBLOCK | O_NOCTTY);
     if (file->handle < 0)
         return error_of_reaching();
+    ssize_t got = glance ? pread(file->handle, glance->buffer, glance->room, 0) : -1;
     struct stat status;
     int error = fstat(file->handle, &status) == 0 ? take_status(file, &status) : errno;
     if (error)
         close(file->handle);
+    else if (glance)
+        glance->is_whole = got == status.st_size && has_rested(file, &status);
     return error;
+}
+
+static int open_file(StoreSession *session, StoreFile *file)
+{
+    return open_and_read(session, file, NULL);
 }
 
 static int read_range(const StoreFile *file, ByteRange range, uint8_t *buffer)
@@ -241,7 +255,7 @@ static int compare(StoreSession *session, StoreFile *file, FileChange *change)
         return error;
     if (error || named.device != (uint64_t)status.st_dev || named.inode != (uint64_t)status.st_ino)
         *change = CHANGE_REPLACED;
-    else if (status.st_ctim.tv_sec < ((const LocalStore *)file->store)->opened_at - MOST_CLOCK_SKEW)
+    else if (has_rested(file, &status))
         *change = CHANGE_DRIFTED;
     else
         *change = file->written != before.written ? CHANGE_WRITTEN : CHANGE_TOUCHED;
@@ -301,6 +315,7 @@ static const StoreType local_type = {
     .real_path = local_real_path,
     .map = map,
     .unmap = unmap,
+    .open_and_read = open_and_read,
     .expect_reading_in_order = expect_reading_in_order,
     .close_file = close_file,
     .end_session = end_session,

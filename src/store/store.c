@@ -24,6 +24,16 @@ int store_open(StoreSession *session, const Node *node, StoreFile *file)
     return error;
 }
 
+int store_open_and_read(StoreSession *session, const Node *node, StoreFile *file, Glance *glance)
+{
+    if (!session->store->type->open_and_read)
+        return store_open(session, node, file);
+    *file = (StoreFile){.store = session->store, .node = node};
+    int error = session->store->type->open_and_read(session, file, glance);
+    file->is_open = !error;
+    return error;
+}
+
 int store_compare(StoreSession *session, StoreFile *file, FileChange *change)
 {
     *change = CHANGE_NONE;

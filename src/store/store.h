@@ -52,6 +52,13 @@ enum {
     STORE_REPLACED = -2, /* what was listed as a file is gone, or is something else */
 };
 
+/* A read that goes before a file is measured, so that one look at its times serves for before and after. */
+typedef struct {
+    uint8_t *buffer;
+    size_t room;
+    bool is_whole; /* the buffer has all of the file, which has not changed since before the store was opened */
+} Glance;
+
 typedef void (*ListVisitor)(void *context, const char *name, NodeKind kind);
 
 /* Any thread may call these with a session of its own, and several may read one file at once. */
@@ -76,6 +83,7 @@ typedef struct {
     int (*unmap)(const StoreFile *file, const uint8_t *data);
 
     /* Each of these may be NULL, as may the pairs above. */
+    int (*open_and_read)(StoreSession *session, StoreFile *file, Glance *glance);
     void (*expect_reading_in_order)(const StoreFile *file);
     void (*expect_paths)(Store *store, const char *const *paths, size_t count); /* while no other thread uses it */
     void (*close_file)(StoreFile *file);
@@ -98,6 +106,7 @@ struct Store {
 int store_list(StoreSession *session, const Node *folder, ListVisitor visit, void *context);
 int store_measure(StoreSession *session, const Node *node, StoreFile *file);
 int store_open(StoreSession *session, const Node *node, StoreFile *file);
+int store_open_and_read(StoreSession *session, const Node *node, StoreFile *file, Glance *glance);
 int store_compare(StoreSession *session, StoreFile *file, FileChange *change);
 
 /* Makes the next comparison one with how the file was when it was open before. */

@@ -207,6 +207,52 @@ TEST(a_small_file_is_parsed_and_hashed_from_one_read)
     assert_int_equal(race.reads_of_the_header, 1);
 }
 
+enum { MANY = 30 };
+
+static void write_many_then_victim(void)
+{
+    uint64_t seed = 1;
+    remove_tree("root");
+    for (size_t i = 0; i < MANY; i++)
+        write_listed("root", FORMAT("a%02zu.safetensors", i), make_model(&seed, "weight", SMALL_MODEL, ""));
+    write_listed("root", "model.safetensors", make_model(&seed, "weight", SMALL_MODEL, "\"step\":\"100\""));
+}
+
+static int count_looks(const Call *call, void *context)
+{
+    *(size_t *)context += call->kind == CALL_FSTAT;
+    return 0;
+}
+
+static size_t looks_with(Times times, const char *options)
+{
+    size_t looks = 0;
+    Outcome outcome =
+        run_intercepted((Interception){count_looks, &looks, .times = times}, ckptcheck_verify, "root", options);
+    EXPECT(outcome.status == CKPTCHECK_PASS, &outcome, "%s", options);
+    return looks;
+}
+
+TEST(many_small_files_are_looked_at_once_only_if_old_and_hashed)
+{
+    write_many_then_victim();
+    assert_true(looks_with(TIMES_FROZEN, "jobs=1") < 2 * MANY);
+    assert_true(looks_with(TIMES_FROZEN, "jobs=1 quick") > 2 * MANY);
+    assert_true(looks_with(TIMES_CHANGE_TIME_RUNS, "jobs=1") > 2 * MANY);
+}
+
+/* The first call on the file is then its read, and the change comes between that and its measure. */
+TEST(one_that_changes_size_between_its_read_and_its_measure_fails)
+{
+    static void (*const changes[])(void) = {grow, shrink, empty};
+    for (size_t i = 0; i < COUNT_OF(changes); i++) {
+        write_many_then_victim();
+        Race race = {.change = changes[i]};
+        Outcome outcome = run_race(&race, ckptcheck_verify, "jobs=1", true);
+        EXPECT(race.has_changed && has_error(&outcome, "digest-mismatch", "model.safetensors"), &outcome, "%zu", i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +262,8 @@ int main(void)
         SANDBOXED(a_file_that_is_replaced),
         SANDBOXED(what_was_parsed_is_what_was_hashed),
         SANDBOXED(a_small_file_is_parsed_and_hashed_from_one_read),
+        SANDBOXED(many_small_files_are_looked_at_once_only_if_old_and_hashed),
+        SANDBOXED(one_that_changes_size_between_its_read_and_its_measure_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
