@@ -49,6 +49,17 @@ class Threads(Case):
         change(self.root / "500.txt", lambda text: text.replace(b"\n", b"\r\n"))
         self.every_way().fails("digest-mismatch", path="500.txt", cause="line-endings").only_in("500.txt")
 
+    def test_enough_folders_to_be_listed_ahead(self):
+        names = [f"item{number:03}/{inner}a.dat" for number in range(300) for inner in ("", "deep/")[:1 + number % 2]]
+        names += [f"item007/many/{number}/a.dat" for number in range(100)]
+        for name in names:
+            write(self.root / name, name)
+        for order in (names, names[::-1], names[::2] + names[1::2]):
+            write_sums(self.root, *(self.root / name for name in order))
+            self.every_way("--complete").is_clean()
+        write(self.root / "item250/stray.dat", "stray")
+        self.every_way("--complete").fails("file-unlisted", path="item250/stray.dat")
+
     def test_healthy_models(self):
         self.models(poked(zeros(400, 500), -1, 1.0))
         self.every_way().is_clean()
