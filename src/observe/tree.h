@@ -1,6 +1,6 @@
 /*
  * The folders beneath the root, each listed once. Paths and links are resolved here, in memory, and files are then
- * opened one name at a time without following links: nothing swapped in during a run can lead outside.
+ * opened without following links: nothing swapped in during a run can lead outside.
  */
 #ifndef CKPTCHECK_OBSERVE_TREE_H
 #define CKPTCHECK_OBSERVE_TREE_H
