@@ -89,6 +89,7 @@ static void check_whole(Checker *checker)
         return;
     check_manifest(checker);
     check_manifest_secrets(checker);
+    check_no_weights(checker);
     check_signature(checker->recorder, checker->release->signature);
 }
 

@@ -145,6 +145,7 @@ void record_identity(Checker *checker);
 /* For the release. */
 void check_manifest(Checker *checker);
 void check_manifest_secrets(Checker *checker);
+void check_no_weights(Checker *checker);
 
 /* ---- Why a file is wrong (causes.c) ---- */
 

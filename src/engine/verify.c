@@ -13,6 +13,7 @@
 #include "observe/discover.h"
 #include "observe/listed_manifest.h"
 #include "observe/plan.h"
+#include "observe/uploaded_seals.h"
 #include "store/remote.h"
 
 /* Whether the files that were uploaded can stand in for a manifest of the upload. */
@@ -35,6 +36,9 @@ bool accept_verify_options(ckptcheck_result *result, const Options *options)
         refuse(result, "--complete and --manifest-only cannot be combined");
     else if (options->complete && options->only.count)
         refuse(result, "--complete and --only cannot be combined");
+    else if (options->complete && options->revisions.count)
+        refuse(result, "--complete and --revisions cannot be combined: verify each revision by itself, as "
+                       "hf://OWNER/NAME@REVISION");
     else if (options->revisions.count && requires_signature(options))
         refuse(result, "--revisions cannot be combined with --public-key or --ca, since each revision has a signature "
                        "of its own: verify each by itself, as hf://OWNER/NAME@REVISION");
@@ -118,6 +122,8 @@ static const Manifest *open_sealed(ckptcheck_result *result, Arena *arena, Plan 
     bool has_only_index = manifest && !fault.kind && found.named_folder && is_shard_index(manifest);
     if (has_only_index && may_check_upload(options) && !is_url(path))
         return open_without_manifest(result, arena, plan, path, options);
+    if (manifest && manifest == found.manifest && !fault.kind && may_check_upload(options) && !is_url(path))
+        compare_uploaded_seals(plan, found.named_folder, found.manifest);
     refuse_for(result, NULL, &fault);
     if (!manifest && !fault.kind)
         refuse_manifest(result, &found);

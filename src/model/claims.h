@@ -100,6 +100,7 @@ typedef enum {
 typedef struct {
     RootRule root_rule;
     bool owns_root;                               /* everything beneath the root is meant to be part of the release */
+    bool promises_weights;                        /* it lists a repository of models, whatever that holds */
     bool has_blob;                                /* it describes a file that --blob may name */
     bool steps_need_no_confirming;                /* the trainer recorded them, and its exports state none */
     bool config_is_of_run;                        /* and not of one checkpoint, so it need state nothing to compare */

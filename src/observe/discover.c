@@ -6,6 +6,7 @@
 #include "observe/listed_manifest.h"
 #include "observe/location.h"
 #include "store/local_path.h"
+#include "store/remote.h"
 
 static void load_named(Arena *arena, const Options *options, const Location *location, FoundManifest *found)
 {
@@ -44,8 +45,10 @@ static FoundManifest find_in_folder(Tree *tree, const char *folder)
         listed.manifest = manifest_of_catalog(tree, folder, &listed.fault);
         return listed;
     }
+    /* A download's records say what the server had, not what is here now to be uploaded. */
+    bool is_original = tree->options->root && is_url(tree->options->root);
+    listed.manifest = tree->store->is_remote || is_original ? NULL : manifest_of_download(tree, folder, &listed.fault);
     /* The records of a tokenizer that was downloaded next to a model say nothing of the model. */
-    listed.manifest = tree->store->is_remote ? NULL : manifest_of_download(tree, folder, &listed.fault);
     return listed.fault.kind || (listed.manifest && manifest_lists_weights(listed.manifest)) ? listed : found;
 }
 

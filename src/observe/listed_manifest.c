@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "dialect/dialect.h"
+#include "dialect/ranking.h"
 #include "names/classify.h"
 #include "observe/revision_manifests.h"
 #include "syntax/json.h"
@@ -80,12 +81,28 @@ static void add_listed_files(Loader *loader, const Tree *tree)
     tree_close(&copy);
 }
 
+static void note_inner_manifests(Loader *loader, const Catalog *catalog)
+{
+    Ranking ranking = ranking_of_dialects(loader->arena);
+    Strings paths = {0};
+    EACH (const CatalogFile, file, &catalog->files)
+        if (strchr(file->path, '/') && rank_of_name(&ranking, path_basename(file->path)) <= RANK_COMMON)
+            PUSH(loader->arena, &paths, file->path);
+    if (paths.count)
+        loader_leave_unchecked(loader, text_list(loader->arena, &paths, MOST_NAMES_SHOWN),
+                               "a manifest in a folder below is used only with --recursive", 0);
+}
+
 Manifest *manifest_of_catalog(Tree *tree, const char *path, Fault *fault)
 {
     Loader loader = start_manifest(tree->arena, path, "hub-listing", fault);
     if (!loader.manifest)
         return NULL;
-    loader.manifest->revisions = tree->store->catalog->revisions;
+    const Catalog *catalog = tree->store->catalog;
+    loader.manifest->revisions = catalog->revisions;
+    loader.manifest->traits.promises_weights = catalog->is_for_models && !tree->options->root;
+    if (!catalog->revisions.count)
+        note_inner_manifests(&loader, catalog);
     add_revision_manifests(&loader, tree, &loader.manifest->revisions);
     add_listed_files(&loader, tree);
     return finish_manifest(&loader);

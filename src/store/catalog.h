@@ -18,6 +18,7 @@ typedef VEC(CatalogFile) CatalogFiles;
 typedef struct Catalog {
     Store store;
     CatalogFiles files;
+    bool is_for_models;  /* as against a dataset, or a bucket that may hold anything */
     Revisions revisions; /* where it holds several, each in a folder of its name */
 } Catalog;
 

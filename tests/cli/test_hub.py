@@ -31,6 +31,7 @@ class Verifying(RemoteCase):
         model = "v 1+/base/model.pt"
         self.assertEqual(self.inspect(f"{URL}@a%2Fb/{model}").exits(0).report["sha256"], sha256(self.root / model))
         self.verify(path=f"{URL}@a%2Fb/v2").refuses("there is no v2 in")
+        self.verify(path=f"{URL}@a%2Fb/v2?token=secret").refuses(r"there is no v2\?\.\.\. in")
         self.inspect(f"{URL}@a%2Fb").refuses("holds . models")
 
     def test_the_listing_outranks_an_index_and_covers_small_files(self):
@@ -43,6 +44,21 @@ class Verifying(RemoteCase):
                          ("hub-listing", 5))
         write(self.root / "notes/é #1?.txt", "two")
         self.verify(path=URL).fails("digest-mismatch", path="notes/é #1?.txt", found=git_id(b"two"))
+
+    def test_a_repository_or_revision_with_no_weights_is_pointed_out(self):
+        write(self.root / "README.md", "a model")
+        save_model(self.top / "step1/weights.unusual")
+        self.start_hub({"main": self.root, "step1": self.top / "step1", "step2": self.root})
+        self.verify("--quick", path=URL).exits(0).finding("part-missing", severity="warning")
+        self.verify(path=f"{URL}@step1").exits(0).finds()
+        self.verify("--revisions", "step*", path=URL).finds("part-missing").says("revision step2")
+        self.verify("--revisions", "step*", "--complete", path=URL).refuses("--complete and --revisions")
+
+    def test_a_manifest_in_a_folder_below_shows_as_not_checked(self):
+        scales_release(self.root / "v1")
+        self.start_hub({"main": self.root})
+        (gap,) = self.verify(path=URL).exits(0).report["not_checked"]
+        self.assertEqual(gap["what"], "v1/manifest.json")
 
     def test_a_masked_digest_is_not_checked(self):
         save_model(self.root / "model.safetensors")
@@ -101,7 +117,7 @@ class Verifying(RemoteCase):
     def test_each_revision_is_held_to_its_own_manifest(self):
         branches = self.sealed_steps()
         self.start_hub(branches)
-        run = self.verify("--revisions", "step*", "--complete", path=URL).is_clean()
+        run = self.verify("--revisions", "step*", path=URL).is_clean()
         self.assertEqual(run.report["summary"]["digests_matched"], 8)
         save_safetensors(self.root / "step200/model.safetensors", {"w": floats(3, 3, seed="stale")})
         (self.root / "step100/notes.txt").unlink()
@@ -232,6 +248,27 @@ class Uploads(RemoteCase):
         self.check("--quick").finding("digest-undeclared")
         shard.symlink_to("gone")
         self.check("--quick").refuses("model-00002.* cannot be read in")
+
+    def test_the_records_of_a_download_do_not_vouch_for_what_was_changed_since(self):
+        sharded_model(self.root)
+        for path in list(self.root.iterdir()):
+            item = list_item(self.root, path)
+            record = f"{commit_of('main')}\n{item.get('lfs', item)['oid']}\n1.0\n"
+            write(self.root / f".cache/huggingface/download/{path.name}.metadata", record)
+        self.upload()
+        sharded_model(self.root, seed=1)
+        self.check("--quick").exits(1).finding("digest-mismatch", path="model-00002-of-00002.safetensors")
+
+    def test_the_uploaded_manifest_and_signature_are_the_folder_s_own(self):
+        scales_release(self.root)
+        uploaded = self.upload()
+        self.assertEqual(self.check().is_clean().report["not_checked"], [])
+        write(uploaded / "manifest.json", (self.root / "manifest.json").read_text().replace("10000", "9500"))
+        self.check("--quick").fails("digest-mismatch").says("uploaded manifest.json")
+        (uploaded / "manifest.json").unlink()
+        write(self.root / "model.sig", "{}")
+        gaps = self.check().exits(0).report["not_checked"]
+        self.assertEqual([gap["what"] for gap in gaps], ["manifest.json", "model.sig"])
 
     def test_the_copy_must_be_remote(self):
         save_model(self.root / "model.safetensors")

@@ -154,6 +154,7 @@ static bool finish_store(HubStore *hub, const char *revision, const char *folder
     HubAddress address = {hub->api.address.type, hub->api.address.repository, revision, folder};
     hub->catalog.store = remote_store(&type, hub_address_text(&network->arena, &address));
     hub->catalog.store.catalog = &hub->catalog;
+    hub->catalog.is_for_models = text_is(address.type, "models");
     place->store = &hub->catalog.store;
     const char *repeated = catalog_sort(&hub->catalog);
     return !repeated || network_fail(network, "cannot read %.300s: the Hub lists %.200s twice; try again",
@@ -178,8 +179,12 @@ bool hub_open(Network *network, const char *location, RemotePlace *place)
     }
     if (!finish_store(hub, commit, folder, place))
         return false;
-    return !place->file || catalog_find(&hub->catalog, place->file) ||
-           network_fail(network, "there is no %.200s in %.300s: check the path and the revision", place->file,
+    if (!place->file || catalog_find(&hub->catalog, place->file))
+        return true;
+    /* A query that was pasted along may hold a token. */
+    size_t shown = span_until(place->file, '?');
+    return network_fail(network, "there is no %.*s%s in %.300s: check the path and the revision",
+                        (int)min_u64(shown, 200), place->file, place->file[shown] ? "?..." : "",
                         place->store->real_root);
 }
 
