@@ -21,12 +21,21 @@ static bool covers_a_file_without_digest(const Allowance *allowance, const Entry
     return false;
 }
 
+/* Its own fault hides any others. */
+static bool has_unread_file(const EntryResult *result)
+{
+    EACH (const FileResult, file, &result->files)
+        if (file->trust == TRUST_NONE || file->pointee)
+            return true;
+    return false;
+}
+
 bool allowance_may_be_needed(const Allowance *allowance, const Report *report)
 {
     if (report->mode != MODE_FULL || allowance->rule == RULE_ALLOW_UNUSED)
         return true;
     EACH (const EntryResult, result, &report->results)
-        if (result->left_out || covers_any(allowance, &result->findings) ||
+        if (result->left_out || has_unread_file(result) || covers_any(allowance, &result->findings) ||
             covers_a_file_without_digest(allowance, result))
             return true;
     return covers_any(allowance, &report->release_findings);

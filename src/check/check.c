@@ -9,7 +9,7 @@ static void (*const file_checks[])(Checker *, const Binding *) = {check_integrit
                                                                   check_secrets, check_tokenizer_file};
 static void (*const model_checks[])(Checker *, const Model *) = {
     check_parts,   check_conflicts,        check_architecture, check_remote_code, check_config_missing,
-    check_adapter, check_diffusers_config, check_gguf_header,  check_tokenizer};
+    check_adapter, check_diffusers_config, check_gguf_header,  check_tokenizer,   check_tokenizer_missing};
 static void (*const entry_checks[])(Checker *) = {check_references, check_config,     check_mlagents,     check_claims,
                                                   check_weights,    check_given_keys, show_model_columns, check_waived};
 

@@ -96,6 +96,9 @@ const Inventory *sound_inventory(const Checker *checker, const Binding *binding)
 
 /* The same for any file, such as a part of a model that another entry lists, or none. `file` may be NULL. */
 Trust trust_in_file(const Checker *checker, const File *file);
+
+/* If so, the entry that lists it says that it is missing. */
+bool is_listed_in_manifest(const Checker *checker, const char *path);
 /* Whether every part that holds weights is sound, so that the model's tensors are all there and can be believed. */
 bool model_is_sound(const Checker *checker, const Model *model);
 /* The parsed content of a document that is as declared, or NULL. */
@@ -117,6 +120,7 @@ void check_secrets(Checker *checker, const Binding *binding);
 void check_parts(Checker *checker, const Model *model);
 void check_conflicts(Checker *checker, const Model *model);
 void check_config_missing(Checker *checker, const Model *model);
+void check_tokenizer_missing(Checker *checker, const Model *model);
 void check_adapter(Checker *checker, const Model *model);
 void check_diffusers_config(Checker *checker, const Model *model);
 void check_gguf_header(Checker *checker, const Model *model);

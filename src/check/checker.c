@@ -120,3 +120,12 @@ const char *digest_text(Checker *checker, const Digest *digest)
 {
     return text_clone(checker->arena, show_digest(digest).text);
 }
+
+bool is_listed_in_manifest(const Checker *checker, const char *path)
+{
+    for (size_t i = 0; i < checker->manifest->entries.count; i++)
+        EACH (const FileClaim, claim, &checker->manifest->entries.items[i]->files)
+            if (text_is(claim->path, path))
+                return true;
+    return false;
+}

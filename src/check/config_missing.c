@@ -35,16 +35,6 @@ static const char *sign_of_transformers(const Model *model)
     return sign && !has_other_config(model->beside) ? sign->name : NULL;
 }
 
-/* Then the entry that lists it says that it is missing. */
-static bool is_listed(const Checker *checker, const char *path)
-{
-    for (size_t i = 0; i < checker->manifest->entries.count; i++)
-        EACH (const FileClaim, claim, &checker->manifest->entries.items[i]->files)
-            if (text_is(claim->path, path))
-                return true;
-    return false;
-}
-
 static bool has_embedding_of_transformers(const Model *model)
 {
     static const char names[] = "model.embed_tokens.weight embeddings.word_embeddings.weight shared.weight "
@@ -108,7 +98,7 @@ void check_config_missing(Checker *checker, const Model *model)
     Site site = site_of_file(checker, CHECK_CONFIG, model->lead);
     site.path = path_join(checker->arena, model->beside->path, name);
     site.shift = SEVERITY_A_WARNING;
-    if (!is_listed(checker, site.path))
+    if (!is_listed_in_manifest(checker, site.path))
         flag(checker, site, RULE_PART_MISSING, "%s is missing beside %s, and %s would not load the %s without it",
              site.path, sign, is_adapter ? "PEFT" : "from_pretrained", is_adapter ? "adapter" : "model");
 }

@@ -81,6 +81,9 @@ void record_identity(Checker *checker)
         Digest identity = identity_as_claimed(checker);
         weights.path = bound->checkpoint->claim->path;
         weights.files_key = key_of_digest(&identity);
+        /* Such a model may be one whose weights alone do not tell it from another, as below. */
+        if (name_has(bound->checkpoint->name, NAME_MARKS_MODEL))
+            weights.recorded_key = 0;
     } else if (model && can_be_compared(checker, model)) {
         weights.path = model->lead->path;
         weights.format = format_of_weights(model) ? format_of_weights(model)->name : "";

@@ -1,5 +1,7 @@
 #include "check/signature.h"
 
+enum { MOST_NAMED = 8 };
+
 typedef struct {
     Recorder *recorder;
     const Signature *signature;
@@ -132,6 +134,10 @@ void check_signature(Recorder *recorder, const Signature *signature)
         leave_unchecked(recorder, signature);
         return;
     }
+    if (signature->excused.count)
+        PUSH(recorder->kept, &recorder->report->not_checked,
+             (NotChecked){text_list(recorder->arena, &signature->excused, MOST_NAMED),
+                          "not signed, and let through by --exclude"});
     size_t files = signature->list ? signature->list->files.count : 0;
     const char *detail =
         check.faults ? "the files are not those that were signed"

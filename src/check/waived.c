@@ -34,8 +34,9 @@ static void flag_again(Checker *checker, const WaivedFinding *waived, RuleId rul
     } else {
         finding = file_finding(checker->recorder, checker->result,
                                make_finding(checker->recorder, checker->result, site, rule, waived->message));
-        finding->hint = text_format(
-            checker->arena, "mend it and run 'ckptcheck create --force', or pass --allow %s here too", waived->rule);
+        finding->hint =
+            text_format(checker->arena, "mend it and run 'ckptcheck create --force', or pass --allow %s%s%s here too",
+                        waived->rule, waived->path ? ":" : "", waived->path ? waived->path : "");
     }
     finding->message = text_format(checker->arena, "%s; waived when the manifest was made", finding->message);
     finding->cause = waived->cause;

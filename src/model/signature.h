@@ -49,6 +49,7 @@ struct Signature {
     SignedList *list;      /* NULL unless the files are held to it */
     bool is_of_one_file;   /* which was named, so what lies beside it is no concern */
     VEC(Stray) not_signed; /* what is there and is neither listed nor ignored */
+    Strings excused;       /* the same, but --exclude matches it */
 };
 
 /* Whether the file's bytes are those that were signed. */

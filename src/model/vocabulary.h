@@ -27,6 +27,7 @@ typedef struct {
     AddedTokens added;     /* only the highest, by falling id; always with the highest that is not special */
     Strings special_texts; /* the tokens that it names as special, less the next */
     Strings needed_texts;  /* those that pad, start or end a text */
+    bool is_generic;       /* its class has no vocabulary built in, nor does it bring code of its own */
 } Vocabulary;
 
 #endif

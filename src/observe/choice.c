@@ -271,9 +271,9 @@ FoundManifest choose_manifest(Tree *tree, const char *folder, bool lists_ahead)
         mention_others(&chooser, chosen.manifest, rank);
     else if (chosen.is_absent)
         fail(&chosen.fault, FAULT_IO,
-             "no manifest in %.120s: looked for manifest.json, SHA256SUMS, checksums.json, *.sha256, "
+             "no manifest in %.100s: looked for manifest.json, SHA256SUMS, checksums.json, *.sha256, "
              "run_logs/training_status.json, *.index.json and the like; name one, write one with 'ckptcheck create', "
-             "or pass --no-manifest to check what needs none",
+             "pass --no-manifest to check what needs none, or --recursive for the releases beneath it",
              folder);
     return chosen;
 }

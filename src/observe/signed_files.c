@@ -88,6 +88,9 @@ static void find_not_signed(Plan *plan, Signature *signature)
     EACH (const FoundPath, found, &walk.found)
         if (!map_get(&is_signed, found->path) && !(list->is_sharded && is_empty_file(plan, found->path)))
             PUSH(plan->arena, &signature->not_signed, (Stray){.path = found->path, .unlistable = found->unlistable});
+    for (size_t i = 0; i < walk.excluded.count; i++)
+        if (!map_get(&is_signed, walk.excluded.items[i]))
+            PUSH(plan->arena, &signature->excused, walk.excluded.items[i]);
 }
 
 static void request_file(Plan *plan, SignedFile *listed)

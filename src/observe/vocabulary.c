@@ -14,6 +14,7 @@ typedef struct {
     JsonReader json;
     Vocabulary vocabulary;
     AddedTokens added; /* all of them, in the scratch arena */
+    bool names_generic_class, names_own_code;
 } VocabularyReader;
 
 typedef bool (*ItemReader)(VocabularyReader *reader, const JsonValue *item);
@@ -118,6 +119,10 @@ static bool read_special_token(VocabularyReader *reader, const JsonValue *value)
 
 static bool read_setting(VocabularyReader *reader, const JsonValue *item)
 {
+    if (text_is(item->key, "tokenizer_class") && item->kind == DOC_TEXT)
+        reader->names_generic_class = word_in(item->text, "PreTrainedTokenizerFast TokenizersBackend");
+    reader->names_own_code |= text_is(item->key, "auto_map");
+    reader->vocabulary.is_generic = reader->names_generic_class && !reader->names_own_code;
     if (text_is(item->key, "added_tokens_decoder"))
         return each_item(reader, item, read_added_token);
     if (word_in(item->key, "additional_special_tokens extra_special_tokens model_specific_special_tokens"))

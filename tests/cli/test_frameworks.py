@@ -23,6 +23,13 @@ class Frameworks(Case):
         for path in SAMPLES.glob(f"tensorflow/{name}.*"):
             copy(path, self.root / path.name.replace(name, prefix, 1))
 
+    def test_equal_recorded_weights_do_not_make_two_tensorflow_checkpoints_the_same(self):
+        for ending, findings in (("index", ()), ("pt", ("duplicate-checkpoint",))):
+            models = {f"ckpt-{n}": {"checkpoint": f"ckpt-{n}.{ending}", "checkpoint_sha256": str(n) * 64,
+                                    "weights_sha256": "ab" * 32} for n in (1, 2)}
+            write(self.root / "manifest.json", json.dumps({"models": models}))
+            self.verify("--manifest-only").finds(*findings)
+
     def saved_model(self, folder="net"):
         shutil.copytree(SAMPLES / "saved_model", self.root / folder, dirs_exist_ok=True)
         return self.root / folder

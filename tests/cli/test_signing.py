@@ -188,7 +188,8 @@ class Requiring(Signing):
         for name in ("modeling.py", "base/.git/hook", ".cache/x", "base/model.sig"):
             write(self.root / name, "")
             self.breaks(self.check(), "file-unlisted", path=name)
-            self.holds(self.check("--exclude", name))
+            self.holds(excused := self.check("--exclude", name))
+            self.assertIn(name, [gap["what"] for gap in excused.report["not_checked"]])
             (self.root / name).unlink()
 
     def test_a_fault_is_reported_once_and_under_its_entry(self):

@@ -41,6 +41,15 @@ class Tokenizers(Case):
                 self.beside({name: make(ROWS + 1)}).warns("tokenizer-mismatch", path=name).says(
                     f"{ROWS + 1} tokens.*weight has {ROWS} rows")
 
+    def test_a_generic_class_with_no_vocabulary(self):
+        for name in ("PreTrainedTokenizerFast", "TokenizersBackend"):
+            settings = {"tokenizer_config.json": {"tokenizer_class": name}}
+            self.beside(settings).warns("part-missing", path="tokenizer.json")
+            self.beside(settings | {"tokenizer.json": tokenizer()}).is_clean()
+            self.beside(settings | {"tekken.json": {}}).is_clean()
+        self.beside({"tokenizer_config.json": {"tokenizer_class": "ByT5Tokenizer"}}).is_clean()
+        self.beside({"tokenizer_config.json": {"tokenizer_class": name, "auto_map": {}}}).is_clean()
+
     def test_model_that_sentencepiece_trained(self):
         self.beside({"tokenizer.model": FORTY_PIECES}).warns("tokenizer-mismatch").says("40 tokens")
 

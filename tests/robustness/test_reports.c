@@ -23,7 +23,8 @@ static size_t injected;
 static int inject(const Call *call, void *context)
 {
     Injection *injection = context;
-    if (injection->error)
+    /* A path that cannot be resolved is shown as it was given. */
+    if (injection->error || call->kind == CALL_REALPATH)
         return 0;
     if (injection->countdown--) {
         injection->has_opened |= call->kind == CALL_OPEN;

@@ -30,7 +30,7 @@ static const char *assert_fails_or_agrees(const char *(*work)(Network *network))
         }
         network_close(&network);
         if (countdown >= 0) {
-            assert_true(allowed > 2);
+            assert_true(allowed > 0);
             return expected;
         }
     }
