@@ -1,22 +1,32 @@
 #include "base/repository.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 
+/* These are called while a report is written, and errno may hold the reason why that has failed. */
+static bool find_real_path(const char *path, PathText *real)
+{
+    int before = errno;
+    bool is_found = realpath(path, real->text) != NULL;
+    errno = before;
+    return is_found;
+}
+
 static bool holds_git(const char *folder)
 {
     char path[PATH_MAX];
-    return (size_t)snprintf(path, sizeof path, "%s/.git", folder) < sizeof path && access(path, F_OK) == 0;
+    return (size_t)snprintf(path, sizeof path, "%s/.git", folder) < sizeof path &&
+           find_real_path(path, &(PathText){""});
 }
 
 PathText repository_top(void)
 {
     PathText current;
-    if (!realpath(".", current.text))
+    if (!find_real_path(".", &current))
         return (PathText){""};
     for (PathText top = current; strlen(top.text) > 1; *strrchr(top.text, '/') = '\0')
         if (holds_git(top.text))
@@ -33,7 +43,7 @@ static PathText resolve(const char *path, size_t length)
         if (length && path[length] && path[length] != '/')
             continue;
         snprintf(start.text, sizeof start.text, "%.*s", (int)length, path);
-        if (realpath(length ? start.text : *path == '/' ? "/" : ".", real.text))
+        if (find_real_path(length ? start.text : *path == '/' ? "/" : ".", &real))
             break;
         if (!length) {
             snprintf(real.text, sizeof real.text, "%s", path);

@@ -127,7 +127,9 @@ static bool explain_early_end(const Case *c)
     if (is_shorter && !is_whole)
         return conclude(c, "truncated", hint, "is cut short, at %d%% of the declared size",
                         (int)(100.0 * (double)file->found.bytes / (double)c->claim->bytes.value));
-    return file->damage && file->damage->kind == FAULT_TRUNCATED &&
+    /* Where the size is right, the pieces that failed say more. */
+    bool has_ranges = file->pieces && count_is(c->claim->bytes, file->found.bytes);
+    return !has_ranges && file->damage && file->damage->kind == FAULT_TRUNCATED &&
            conclude(c, "truncated", hint, "is cut short: %s", file->damage->text);
 }
 

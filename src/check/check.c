@@ -28,6 +28,19 @@ static void skip_files(Checker *checker, const char *why)
     }
 }
 
+/* A file of the whole release is checked if it is there, even when the one entry that lists it is skipped. */
+static void check_common_files(Checker *checker)
+{
+    bool was_verified = checker->result->is_verified;
+    EACH (const Binding, binding, &checker->bound->files) {
+        if (!binding->claim->is_common || !binding->file || binding->file->presence == PRESENCE_MISSING)
+            continue;
+        for (size_t i = 0; i < COUNT_OF(file_checks); i++)
+            file_checks[i](checker, binding);
+    }
+    checker->result->is_verified = was_verified;
+}
+
 static void check_entry(Checker *checker)
 {
     const BoundEntry *bound = checker->bound;
@@ -39,6 +52,7 @@ static void check_entry(Checker *checker)
     check_fields(checker);
     if (bound->skip || checker->options->mode == MODE_MANIFEST_ONLY) {
         skip_files(checker, bound->skip ? "absent, and left out by --ignore-missing" : "left out by --manifest-only");
+        check_common_files(checker);
         if (!bound->skip)
             check_waived(checker);
         return;

@@ -67,6 +67,17 @@ static bool refuse_duplicate(Probe *probe, const char *key, uint32_t line)
     return fail_at(&probe->fault, line, "duplicate key \"%.80s\"; readers disagree on which of the two counts", key);
 }
 
+static bool search_for_secrets(Probe *probe, JsonReader *reader, const JsonValue *value)
+{
+    Arena *scratch = probe->stream.scratch;
+    const char *key = value->key ? text_clone(scratch, value->key) : NULL;
+    const DocItem item = {key, json_read_value(scratch, reader, value)};
+    const Doc *doc = item.value ? doc_container(scratch, key ? DOC_MAP : DOC_LIST, &item, 1, value->line) : NULL;
+    if (doc && doc->secret && !probe->stream.secret.kind)
+        probe->stream.secret = *doc->secret;
+    return doc != NULL;
+}
+
 static bool read_stream(IndexReading *index)
 {
     Probe *probe = index->probe;
@@ -88,6 +99,8 @@ static bool read_stream(IndexReading *index)
             for (JsonValue item; index->is_map && json_next(&reader, &part, &item);)
                 if (!add_tensor(index, item.key, item.kind, item.text, item.line))
                     return false;
+        } else if (!search_for_secrets(probe, &reader, &part)) {
+            return false;
         }
     }
     return json_finish(&reader);

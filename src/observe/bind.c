@@ -281,10 +281,12 @@ static void excuse_neighbours(const Plan *plan, const BoundEntry *bound, const J
 static void complete_entry(Binder *binder, BoundEntry *bound)
 {
     const Plan *plan = binder->plan;
-    /* Where neither the manifest nor the name gives a role, the content does. */
+    /* Where neither the manifest nor the name gives a role, the content does, or an index that names the file. */
     EACH (Binding, binding, &bound->files) {
         const Job *job = job_of(binding);
-        if (binding->role == ROLE_OTHER && job && job->file.inventory && !job->file.inventory->may_be_no_model)
+        bool is_model =
+            job && ((job->file.inventory && !job->file.inventory->may_be_no_model) || job->file.role == ROLE_SHARD);
+        if (binding->role == ROLE_OTHER && is_model)
             binding->role = ROLE_CHECKPOINT;
         else if (job && job->given_views && !job->file.inventory)
             binding->role = ROLE_DATA;
@@ -309,26 +311,6 @@ static void claim_skipped_shards(BoundEntry *bound)
     EACH (Binding, binding, &bound->files)
         if (has_shard && binding->is_borrowed && binding->file->presence == PRESENCE_MISSING)
             binding->is_borrowed = false;
-}
-
-/* A file of the whole release is checked if it is there, even when the one entry that lists it is skipped. */
-static void pass_on_common_files(Arena *arena, const Release *release)
-{
-    BoundEntry *heir = NULL;
-    EACH (BoundEntry, bound, &release->entries)
-        heir = heir || bound->skip ? heir : bound;
-    EACH (BoundEntry, bound, &release->entries) {
-        size_t kept = 0;
-        for (size_t i = 0; heir && bound->skip == SKIP_ABSENT && i < bound->files.count; i++) {
-            Binding binding = bound->files.items[i];
-            if (binding.claim->is_common && binding.file->presence != PRESENCE_MISSING)
-                PUSH(arena, &heir->files, binding);
-            else
-                bound->files.items[kept++] = binding;
-        }
-        if (kept)
-            bound->files.count = kept;
-    }
 }
 
 /* Before the last batch they only serve to explain what became of a file. */
@@ -371,8 +353,7 @@ void plan_observe(Plan *plan, const Manifest *manifest)
     EACH (BoundEntry, bound, &plan->release->entries)
         if (plan->options->ignore_missing)
             claim_skipped_shards(bound);
-    if (plan->options->ignore_missing)
-        pass_on_common_files(plan->arena, plan->release);
+
     if (!plan->arena->failed && manifest->path && wants_strays(plan))
         plan_find_strays(plan, manifest);
 }

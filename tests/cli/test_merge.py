@@ -40,6 +40,26 @@ class Shards(Case):
 
 
 class AsOneRun(Shards):
+    def test_a_common_file_whose_entry_is_absent(self):
+        for seed, name in enumerate("ab"):
+            save_safetensors(self.root / name / "model.safetensors", {"w": floats(2, 2 + seed)})
+        write(self.root / "README.md", "one")
+        self.program("create", self.root, "--include", "README.md").exits(0)
+        shutil.rmtree(self.root / "a")
+        self.verify("--ignore-missing").exits(0)
+        write(self.root / "README.md", "two")
+        self.assert_as_one_run("--ignore-missing", rules=["digest-mismatch"])
+        write(self.root / "README.md", "one")
+        shutil.rmtree(self.root / "b")
+        self.assert_as_one_run("--ignore-missing", rules=["nothing-verified"])
+
+    def test_a_shard_that_is_no_checkpoint_under_a_name_that_promises_none(self):
+        save_safetensors(self.root / "a.dat", {"v": floats(2, 2)})
+        write(self.root / "b.dat", "x" * 50)
+        save_json(self.root / "model.safetensors.index.json", {"weight_map": {"v": "a.dat", "w": "b.dat"}})
+        self.sums()
+        self.assert_as_one_run("--strict", rules=["format-unrecognised"])
+
     def faulty_series(self):
         for step in range(100, 1100, 100):
             tensors = layers(200 if step == 900 else step, width=6 if step == 1000 else 4)

@@ -92,6 +92,12 @@ class Secrets(Case):
                 finding = self.assert_found_and_hidden(write(self.root / name, text))
                 self.assertEqual(finding["location"]["line"], 2)
 
+    def test_under_any_key_of_a_shard_index(self):
+        index = self.root / "model.safetensors.index.json"
+        save_safetensors(self.root / "a.safetensors", {"w": floats(2, 2)})
+        for more in ({"metadata": {"x": TOKEN}}, {"x": TOKEN}, {"x": [{"y": TOKEN}]}, {TOKEN: 1}):
+            self.assert_found_and_hidden(save_json(index, {"weight_map": {"w": "a.safetensors"}} | more))
+
     def test_the_key_is_named(self):
         list_alone(save_torch(self.root / "model.pt", {"model": {"w": floats(2, 2)}, "args": {"hub_token": TOKEN}}))
         self.verify().fails("secret-exposed").says("a Hugging Face token, under 'hub_token'.*revoke")
