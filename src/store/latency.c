@@ -5,7 +5,7 @@
 /* Times are in microseconds. A block is what a good link carries during one wait. */
 enum { SLOW_WAIT = 300, LONGEST_WAIT = 1000000, BYTES_COPIED_IN_ONE = 1000, BYTES_CARRIED_IN_ONE = 250 };
 
-enum { NEAR_SERVER_WAIT = 5000 };
+enum { NEAR_SERVER_WAIT = 5000, TRIAL_WAIT = 40000 };
 
 static void learn(Store *store, double wait)
 {
@@ -36,6 +36,27 @@ int store_timed_read(const StoreFile *file, ByteRange range, uint8_t *buffer)
 bool store_is_slow(const Store *store)
 {
     return store->is_remote || atomic_load_explicit(&store->wait, memory_order_relaxed) >= SLOW_WAIT;
+}
+
+int store_read_in_order(const StoreFile *file, ByteRange range, uint8_t *buffer)
+{
+    Store *store = file->store;
+    if (store->lags || !store_is_slow(store))
+        return store_timed_read(file, range, buffer);
+    double start = monotonic_seconds();
+    int error = store_timed_read(file, range, buffer);
+    uint64_t bytes = store->trial_bytes += range.length;
+    uint64_t wait = store->trial_wait += (uint64_t)((monotonic_seconds() - start) * 1e6);
+    if (wait >= TRIAL_WAIT) {
+        store->lags = bytes < wait * BYTES_CARRIED_IN_ONE;
+        store->trial_wait = store->trial_bytes = 0;
+    }
+    return error;
+}
+
+bool store_needs_reading_ahead(const Store *store)
+{
+    return store->is_remote || (store->lags && store_is_slow(store));
 }
 
 size_t store_block_bytes(const Store *store)

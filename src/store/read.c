@@ -124,7 +124,7 @@ static void start_part(StoreCursor *cursor)
     }
     uint64_t left = cursor->end - cursor->position;
     cursor->part = (ByteRange){cursor->position, store->is_remote ? left : min_u64(left, MOST_BYTES_AHEAD)};
-    if (left > 2 * SMALLEST_BLOCK_BYTES && store_is_slow(store))
+    if (left > 2 * SMALLEST_BLOCK_BYTES && store_needs_reading_ahead(store))
         cursor->ahead = read_ahead_start(cursor->file, cursor->part, cursor->memory);
     if (cursor->ahead)
         return;
@@ -153,7 +153,7 @@ int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *ch
     if (error)
         return error;
     bool is_plain = !cursor->ahead && !cursor->window;
-    if (offset >= range_end(cursor->part) || (is_plain && store_is_slow(store)))
+    if (offset >= range_end(cursor->part) || (is_plain && store_needs_reading_ahead(store)))
         start_part(cursor);
     size_t length = (size_t)min_u64(most, range_end(cursor->part) - offset);
     if (store->largest_read)
@@ -162,7 +162,7 @@ int store_read_next(StoreCursor *cursor, uint8_t *buffer, size_t most, Chunk *ch
     if (cursor->ahead)
         error = read_ahead_take(cursor->ahead, buffer, length, chunk);
     else if (!cursor->window)
-        error = store_timed_read(cursor->file, (ByteRange){offset, length}, buffer);
+        error = store_read_in_order(cursor->file, (ByteRange){offset, length}, buffer);
     cursor->position += chunk->length;
     return error;
 }

@@ -94,10 +94,12 @@ typedef struct {
 struct Store {
     const StoreType *type;
     const char *real_root;
-    size_t spare_handles; /* how many more files and folders may be open at once */
-    size_t largest_read;  /* of a pass over a file; 0 leaves it to the reader */
-    atomic_uint wait;     /* for a read, in microseconds; see store/latency.h */
-    atomic_bool is_near;  /* a server that has answered at once */
+    size_t spare_handles;                          /* how many more files and folders may be open at once */
+    size_t largest_read;                           /* of a pass over a file; 0 leaves it to the reader */
+    atomic_uint wait;                              /* for a read, in microseconds; see store/latency.h */
+    atomic_bool is_near;                           /* a server that has answered at once */
+    atomic_uint_least64_t trial_wait, trial_bytes; /* of reads in order, while it is slow */
+    atomic_bool lags;                              /* so these were too */
     bool is_remote;
     bool lacks_listing;            /* `list` gives nothing; `measure` says whether a file is there */
     const struct Catalog *catalog; /* its files, if their advertised digests can stand in for a manifest */
