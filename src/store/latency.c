@@ -45,11 +45,13 @@ int store_read_in_order(const StoreFile *file, ByteRange range, uint8_t *buffer)
         return store_timed_read(file, range, buffer);
     double start = monotonic_seconds();
     int error = store_timed_read(file, range, buffer);
-    uint64_t bytes = store->trial_bytes += range.length;
-    uint64_t wait = store->trial_wait += (uint64_t)((monotonic_seconds() - start) * 1e6);
+    uint64_t taken = (uint64_t)((monotonic_seconds() - start) * 1e6);
+    uint64_t bytes = atomic_fetch_add(&store->trial_bytes, range.length) + range.length;
+    uint64_t wait = atomic_fetch_add(&store->trial_wait, taken) + taken;
     if (wait >= TRIAL_WAIT) {
         store->lags = bytes < wait * BYTES_CARRIED_IN_ONE;
-        store->trial_wait = store->trial_bytes = 0;
+        store->trial_wait = 0;
+        store->trial_bytes = 0;
     }
     return error;
 }
