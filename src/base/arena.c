@@ -15,6 +15,8 @@ enum { ALIGNMENT = 8, SMALLEST_BLOCK = 4 << 10, LARGEST_BLOCK = 2 * HUGE_PAGE };
 static const size_t smallest_mapped = HUGE_PAGE / 3;
 #endif
 
+enum { LARGE_ARENA = 16 << 20 };
+
 struct ArenaBlock {
     ArenaBlock *next;
     size_t size; /* with this header */
@@ -51,7 +53,7 @@ static size_t next_block_size(size_t used, size_t expected)
 {
     if (LARGEST_BLOCK > 0 && expected >= used + HUGE_PAGE / 2)
         return HUGE_PAGE - sizeof(ArenaBlock);
-    size_t largest = used < 4 * (size_t)LARGEST_BLOCK ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
+    size_t largest = used < LARGE_ARENA ? LARGEST_BLOCK / 16 : LARGEST_BLOCK;
     size_t size = used + SMALLEST_BLOCK < largest ? used + SMALLEST_BLOCK : largest;
     return size < smallest_mapped ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE - sizeof(ArenaBlock);
 }
